@@ -1,0 +1,1 @@
+"""The public calls: read, run, save."""

@@ -1,0 +1,24 @@
+"""The application that commands add themselves to, and its exit statuses."""
+
+import sys
+
+import typer
+
+from grisea.errors import InputError
+
+app = typer.Typer(
+    help="Segment brain MRI, with no training data. For research; not a medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        typer.echo(f"grisea: {error}", err=True)
+        sys.exit(2)

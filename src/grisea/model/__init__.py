@@ -1,0 +1,1 @@
+"""A mixture of tissues under a deformable template. It knows no anatomy."""
