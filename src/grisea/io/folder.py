@@ -1,0 +1,210 @@
+"""Output folders: a result appears whole or not at all, and other people's files are left alone.
+
+A result's `provenance.json` lists its files and their hashes under `outputs`. A file is grisea's
+to replace or remove only while it has the hash listed there. The provenance leaves first and
+arrives last, so a folder that has one holds a whole result.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from nibabel.spatialimages import SpatialImage
+
+from grisea.errors import InputError
+from grisea.io.stored import Source
+
+PROVENANCE = "provenance.json"
+WORK = ".grisea-partial"  # holds `new`, the result on its way in, and `old`, the one on its way out
+
+Folder = str | os.PathLike[str]
+
+
+def check_output(folder: Folder, names: Iterable[str], inputs: Iterable[Source] = ()) -> None:
+    """Before computing: can `names` be written without replacing an input or a foreign file?"""
+    folder = Path(folder)
+    with writing(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+        if nearest == folder:
+            with _locked(folder):
+                _roll_back(folder)
+                _check_free(folder, names, _owned(folder), _paths(inputs))
+
+
+@contextmanager
+def publishing(
+    folder: Folder, provenance: dict[str, Any], inputs: Iterable[Source] = ()
+) -> Iterator[Path]:
+    """Yield an empty folder whose files, subfolders too, replace the earlier result in `folder`.
+
+    `provenance` is written when the block ends, so the block may still add to it. It gains
+    `program`, `format`, `outputs` and its own `checksum`.
+
+    An earlier output is this run's input if it is among `inputs`, or if its hash occurs anywhere
+    in `provenance`. It is never replaced, and from then on it is the user's file.
+    """
+    folder = Path(folder)
+    with writing(folder), _created(folder), _locked(folder):
+        _roll_back(folder)
+        staging = folder / WORK / "new"
+        try:
+            staging.mkdir(parents=True)
+            yield staging
+            _publish(folder, provenance, _paths(inputs))
+        finally:
+            _roll_back(folder)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {path}: {error.strerror or error}. "
+            "Choose a folder that you may write to and that has free space."
+        ) from error
+
+
+def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path]) -> None:
+    new, old = folder / WORK / "new", folder / WORK / "old"
+    outputs = {name: _sha256(new / name) for name in _files(new) if name != PROVENANCE}
+    owned = _owned(folder)
+    cited = json.dumps(provenance)
+    inputs = inputs | _paths(
+        folder / name for name, sha in owned.items() if sha in cited and sha != outputs.get(name)
+    )
+    _check_free(folder, outputs, owned, inputs)
+    record = {"program": "grisea", "format": 1, **provenance, "outputs": outputs}
+    text = json.dumps({**record, "checksum": _checksum(json.loads(json.dumps(record)))}, indent=2)
+    (new / PROVENANCE).write_text(text + "\n", encoding="utf-8")
+    stale = [name for name in owned if (folder / name).resolve() not in inputs]
+    _move(stale, folder, old)
+    _move([*outputs, PROVENANCE], new, folder)
+    _prune(folder, stale)
+
+
+def _roll_back(folder: Path) -> None:
+    """Undo an unfinished publication, and clear the work away. Safe to interrupt and repeat."""
+    new, old = folder / WORK / "new", folder / WORK / "old"
+    if (new / PROVENANCE).exists():
+        arrived = [name for name in _intact(folder, new / PROVENANCE) if not (new / name).exists()]
+        _move(arrived, folder, new)
+        earlier = sorted(_files(old), key=lambda name: name == PROVENANCE)
+        _move([name for name in earlier if not os.path.lexists(folder / name)], old, folder)
+        _prune(folder, arrived)
+        (new / PROVENANCE).unlink()
+    if (folder / WORK).exists():
+        shutil.rmtree(folder / WORK)
+
+
+def _check_free(
+    folder: Path, names: Iterable[str], owned: dict[str, str], inputs: set[Path]
+) -> None:
+    for name in (*names, PROVENANCE):
+        path = folder / name
+        if path.resolve() in inputs:
+            raise InputError(
+                f"{path} is an input, and the result would replace it. Choose another folder."
+            )
+        if os.path.lexists(path) and name not in owned:
+            raise InputError(
+                f"{path} is in the way: grisea did not write it, or it has changed since. "
+                "Move it, or choose another folder."
+            )
+
+
+def _owned(folder: Path) -> dict[str, str]:
+    """The hashes of the earlier result's untouched files, the provenance first."""
+    if _record(folder / PROVENANCE) is None:
+        return {}
+    return {PROVENANCE: _sha256(folder / PROVENANCE), **_intact(folder, folder / PROVENANCE)}
+
+
+def _intact(folder: Path, provenance: Path) -> dict[str, str]:
+    root = folder.resolve()
+    return {
+        name: sha
+        for name, sha in (_record(provenance) or {}).get("outputs", {}).items()
+        if (path := root / name).is_file()
+        and path.resolve() == path
+        and path.is_relative_to(root)
+        and _sha256(path) == sha
+    }
+
+
+def _record(provenance: Path) -> dict[str, Any] | None:
+    """A provenance file's content, if it is as grisea wrote it."""
+    try:
+        record = json.loads(provenance.read_bytes())
+    except (FileNotFoundError, IsADirectoryError, ValueError):
+        return None
+    ours = isinstance(record, dict) and record.pop("checksum", None) == _checksum(record)
+    return record if ours else None
+
+
+def _checksum(record: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _paths(sources: Iterable[Source]) -> set[Path]:
+    names = (item.get_filename() if isinstance(item, SpatialImage) else item for item in sources)
+    return {Path(name).expanduser().resolve() for name in names if name}
+
+
+def _files(root: Path) -> list[str]:
+    return sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+
+
+def _move(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).replace(target / name)
+
+
+def _prune(folder: Path, gone: Iterable[str]) -> None:
+    """Remove the subfolders that these files have left empty."""
+    for name in gone:
+        for parent in Path(name).parents[:-1]:
+            with suppress(OSError):
+                (folder / parent).rmdir()
+
+
+@contextmanager
+def _created(folder: Path) -> Iterator[None]:
+    """Make the folder, and take it away again if nothing ends up in it."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    finally:
+        for path in made:
+            with suppress(OSError):
+                path.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Wait for any other run that is writing here, so that work found here is a killed run's."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            with suppress(OSError):  # some network file systems have no locks
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
