@@ -64,6 +64,23 @@ def publishing(
 
 
 @contextmanager
+def publishing_file(path: Path, overwrite: bool) -> Iterator[Path]:
+    """Yield a path whose file then becomes `path`. A different file there needs `overwrite`."""
+    folder = path.parent
+    with writing(path), _created(folder), _locked(folder):
+        _roll_back(folder)
+        draft = folder / WORK / path.name
+        try:
+            draft.parent.mkdir()
+            yield draft
+            if os.path.lexists(path) and not overwrite and _sha256(path) != _sha256(draft):
+                raise InputError(f"{path} exists. Choose another name, or add --overwrite.")
+            draft.replace(path)
+        finally:
+            _roll_back(folder)
+
+
+@contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
         yield

@@ -8,9 +8,11 @@ from pathlib import Path
 import nibabel as nib
 from isal import igzip
 from nibabel.arrayproxy import ArrayProxy
+from nibabel.filebasedimages import FileBasedImage
 from nibabel.spatialimages import SpatialImage
 
 from grisea.errors import InputError
+from grisea.io.extras import require
 from grisea.io.limits import check_shape
 from grisea.io.stored import Stored, reading
 
@@ -31,7 +33,7 @@ MOST_EXPANSION = {".gz": 1032, ".mgz": 1032, ".nii": 1, ".img": 1, ".mgh": 1}  #
 def open_nibabel(path: Path, name: str) -> Iterator[Stored]:
     with ExitStack() as stack:
         with reading(name):
-            image = nib.load(path)
+            image = _load(path, name)
             if not isinstance(image, SpatialImage):
                 raise InputError(f"{name} holds no voxel grid. Give an anatomical scan.")
             check_shape(image.shape, name)
@@ -44,6 +46,14 @@ def open_nibabel(path: Path, name: str) -> Iterator[Stored]:
         if stream:
             with reading(name):
                 stream.read(1)  # gzip verifies its checksum on reaching the end
+
+
+def _load(path: Path, name: str) -> FileBasedImage:
+    try:
+        return nib.load(path)
+    except ModuleNotFoundError:  # MINC2 is HDF5
+        require("h5py", "formats", f"Reading {name}")
+        raise
 
 
 def from_nibabel(image: SpatialImage, name: str, file: Path | None = None) -> Stored:

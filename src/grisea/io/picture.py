@@ -25,7 +25,8 @@ WHITE = 2**16 - 1
 def open_picture(path: Path, name: str, pixel_mm: float | None) -> Stored:
     if pixel_mm is not None and not 0 < pixel_mm < np.inf:
         raise InputError(f"--pixel-mm is {pixel_mm}. Give the width of a pixel of {name}, in mm.")
-    with reading(name), Pillow.open(path, formats=FORMATS) as picture:
+    # Given a path, Pillow maps a TIFF into memory and scrambles it if it is to be rotated.
+    with reading(name), path.open("rb") as file, Pillow.open(file, formats=FORMATS) as picture:
         _check(picture, name)
         format = str(picture.format)
         pixels, warnings = _gray(ImageOps.exif_transpose(picture), name)

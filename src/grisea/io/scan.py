@@ -1,8 +1,12 @@
 """The one input gate: from a path or a nibabel image to a checked `Image`."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
+from operator import call
+from pathlib import Path
+from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -11,9 +15,9 @@ from grisea.errors import InputError, Notice
 from grisea.image import Array, Image
 from grisea.io.geometry import checked_grid
 from grisea.io.grid import Grid, c_ordered
-from grisea.io.limits import describe_shape
 from grisea.io.sources import open_source
 from grisea.io.stored import DicomOrigin, Source, Stored, reading
+from grisea.parallel import each
 
 __all__ = ["Scan", "Source", "read_labels", "read_mask", "read_scan", "read_volumes"]
 
@@ -63,12 +67,9 @@ def read_volumes(
 
 
 def read_mask(source: Source, *, pixel_mm: float | None = None) -> Image:
-    """Read a mask: any positive whole number is inside, and so is the upper half of fractions."""
+    """Read a mask of 0/1, 0/255, fractions or labels. A soft edge is cut at half height."""
     values = _read_values(source, pixel_mm)
-    data = values.data
-    # JPEG's ringing and an interpolated 0/255 edge are whole numbers too.
-    soft = data.max() == 255 or not np.allclose(data, np.rint(data), atol=0.05)
-    return Image(data > (data.max() / 2 if soft and data.max() > 0 else 0.5), values.affine)
+    return Image(values.data > _mask_threshold(values.data), values.affine)
 
 
 def read_labels(source: Source, *, pixel_mm: float | None = None) -> Image:
@@ -79,12 +80,17 @@ def read_labels(source: Source, *, pixel_mm: float | None = None) -> Image:
 
 def to_scan(stored: Stored, volume: int | None = None) -> Scan:
     grid, warnings = checked_grid(stored)
-    image = _to_image(stored, grid, volume)
+    voxels = stored.volume(volume)
+    steps: list[Callable[[], Any]] = [
+        lambda: _to_image(voxels, grid, stored.name),
+        lambda: _sha256(voxels, grid, stored.file),
+    ]
+    image, sha256 = each(call, steps)
     _check_contrast(image, stored.name)
     return Scan(
         image,
         stored.name,
-        _sha256(stored, image),
+        sha256,
         stored.warnings + warnings,
         stored.oriented,
         stored.is_picture,
@@ -96,14 +102,19 @@ def to_scan(stored: Stored, volume: int | None = None) -> Scan:
 
 def _read_values(source: Source, pixel_mm: float | None) -> Image:
     with open_source(source, pixel_mm=pixel_mm) as stored:
-        return _to_image(stored, checked_grid(stored)[0], None)
+        return _to_image(stored.volume(None), checked_grid(stored)[0], stored.name)
 
 
-def _to_image(stored: Stored, grid: Grid, volume: int | None) -> Image:
-    index = _volume_index(stored, volume)
-    _check_real(stored)
-    with reading(stored.name), np.errstate(over="ignore"):
-        voxels = np.asanyarray(stored.image.dataobj[(..., *index)]).reshape(grid.shape, order="F")
+def _mask_threshold(data: Array) -> float:
+    # A 0/255 mask keeps few mid-grays through JPEG or interpolation; a label map has many.
+    white = np.count_nonzero(data > 240)
+    is_eight_bit = data.max() <= 255 and white > np.count_nonzero(data > 15) - white
+    return 127.5 if is_eight_bit else 0.5
+
+
+def _to_image(voxels: Array, grid: Grid, name: str) -> Image:
+    _check_real(voxels, name)
+    with reading(name), np.errstate(over="ignore"):
         data = c_ordered(grid.to_ras(voxels), np.float32)
         if voxels.dtype.kind != "f" or np.isfinite([data.min(), data.max()]).all():
             return Image(data, grid.ras_affine)
@@ -112,39 +123,26 @@ def _to_image(stored: Stored, grid: Grid, volume: int | None) -> Image:
     return Image(data, grid.ras_affine, missing)
 
 
-def _volume_index(stored: Stored, volume: int | None) -> tuple[int, ...]:
-    shape = stored.image.shape
-    count = prod(shape[3:])
-    if count == 1:
-        return (0,) * len(shape[3:])
-    if volume is None or not 0 <= volume < count:
+def _check_real(voxels: Array, name: str) -> None:
+    if voxels.dtype.kind not in "biuf":
         raise InputError(
-            f"{stored.name} holds {count} volumes ({describe_shape(shape)}), and one is needed. "
-            f"Pick it with `grisea convert --volume N`, where N is from 0 to {count - 1}."
-        )
-    return tuple(map(int, np.unravel_index(volume, shape[3:], order="F")))
-
-
-def _check_real(stored: Stored) -> None:
-    kind = stored.image.dataobj.dtype.kind if hasattr(stored.image.dataobj, "dtype") else "f"
-    if kind not in "biuf":
-        raise InputError(
-            f"{stored.name} holds {'complex numbers' if kind == 'c' else 'colors'}, "
+            f"{name} holds {'complex numbers' if voxels.dtype.kind == 'c' else 'colors'}, "
             "and one intensity per voxel is needed. Give the magnitude image."
         )
 
 
 def _check_contrast(image: Image, name: str) -> None:
-    measured = image.data if image.missing is None else image.data[~image.missing]
-    if measured.size == 0 or measured.min() == measured.max():
-        value = f"{measured.flat[0]:g}" if measured.size else "NaN or infinite"
+    measured = image.data.ravel() if image.missing is None else image.data[~image.missing]
+    # Piece by piece, since the first piece nearly always settles it.
+    if not any((piece != measured[:1]).any() for piece in np.array_split(measured, 16)):
+        value = f"{measured[0]:g}" if measured.size else "NaN or infinite"
         raise InputError(f"{name} is blank: every voxel is {value}. Check the step that made it.")
 
 
-def _sha256(stored: Stored, image: Image) -> str:
-    if stored.file is None:
-        digest = hashlib.sha256(image.data.data)
-        digest.update(image.affine.tobytes())
+def _sha256(voxels: Array, grid: Grid, path: Path | None) -> str:
+    if path is None:
+        digest = hashlib.sha256(voxels.ravel(order="F").data)
+        digest.update(grid.affine.tobytes())
         return digest.hexdigest()
-    with stored.file.open("rb") as file:
+    with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,10 +8,12 @@ import numpy as np
 from nibabel.spatialimages import SpatialImage
 
 from grisea.errors import InputError
-from grisea.io import nifti
+from grisea.io import lps, nifti
 from grisea.io.limits import check_shape
 from grisea.io.stored import Source, Stored, reading
 
+NRRD_SUFFIXES = (".nrrd", ".nhdr")
+METAIMAGE_SUFFIXES = (".mha", ".mhd")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 
 
@@ -32,13 +34,26 @@ def _open(
         name = Path(source.get_filename() or "the image in memory").name
         return nullcontext(nifti.from_nibabel(source, name))
     path = existing(source)
-    if suffix_of(path) in nifti.SUFFIXES:
+    suffix = _suffix(path)
+    if suffix in nifti.SUFFIXES:
         return nifti.open_nibabel(path, path.name)
-    if suffix_of(path) in PICTURE_SUFFIXES:
+    if suffix in NRRD_SUFFIXES:
+        return nullcontext(lps.open_nrrd(path, path.name))
+    if suffix in METAIMAGE_SUFFIXES:
+        return nullcontext(lps.open_metaimage(path, path.name))
+    if suffix in PICTURE_SUFFIXES:
         from grisea.io.picture import open_picture
 
         return nullcontext(open_picture(path, path.name, pixel_mm))
-    raise InputError(f"{path} is not an image that grisea reads. Give DICOM, NIfTI or a picture.")
+    from grisea.io.dicom.series import open_dicom
+
+    return open_dicom(path, series)
+
+
+def is_dicom(path: Path) -> bool:
+    """DICOM has no suffix of its own: it is whatever is not named like another format."""
+    others = (*nifti.SUFFIXES, *NRRD_SUFFIXES, *METAIMAGE_SUFFIXES, *PICTURE_SUFFIXES)
+    return _suffix(path) not in others
 
 
 def existing(source: Source) -> Path:
@@ -53,7 +68,7 @@ def existing(source: Source) -> Path:
     return path
 
 
-def suffix_of(path: Path) -> str:
+def _suffix(path: Path) -> str:
     """The suffix that tells a file's format: `.nii` for `T1.NII.gz`, and none for a folder."""
     name = path.name.lower().removesuffix(".gz").removesuffix(".bz2")
     return "" if path.is_dir() else Path(name).suffix

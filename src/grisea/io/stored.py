@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import prod
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from nibabel.spatialimages import SpatialImage
 
 from grisea.errors import InputError, Notice
+from grisea.image import Array
+from grisea.io.limits import describe_shape
 
 Source = str | PathLike[str] | SpatialImage
 
@@ -19,6 +23,7 @@ class DicomOrigin:
 
     path: Path
     series_uid: str
+    echo: int | None  # its number, if the series has several
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,24 @@ class Stored:
     is_picture: bool = False
     warnings: tuple[Notice, ...] = ()
     dicom: DicomOrigin | None = None
+
+    def voxels(self) -> Array:
+        with reading(self.name):
+            return np.asarray(self.image.dataobj)
+
+    def volume(self, number: int | None) -> Array:
+        """The voxels of one volume, with three axes. `number` matters only among several."""
+        shape = self.image.shape
+        count = prod(shape[3:])
+        if count > 1 and (number is None or not 0 <= number < count):
+            raise InputError(
+                f"{self.name} holds {count} volumes ({describe_shape(shape)}), and one is needed. "
+                f"Pick it with `grisea convert --volume N`, where N is from 0 to {count - 1}."
+            )
+        index = np.unravel_index((number or 0) % count, shape[3:], "F") if shape[3:] else ()
+        with reading(self.name):
+            voxels = np.asarray(self.image.dataobj[(..., *map(int, index))])
+        return voxels.reshape((*shape, 1, 1)[:3], order="F")
 
 
 @contextmanager

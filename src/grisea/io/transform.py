@@ -3,14 +3,13 @@
 import numpy as np
 
 from grisea.image import Array
+from grisea.io.lps import LPS_TO_RAS
 from grisea.io.scan import Scan
-
-RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 def itk_text(fixed_to_moving_ras: Array) -> str:
     """ITK maps fixed points to moving ones too, but in LPS."""
-    matrix = RAS_TO_LPS @ fixed_to_moving_ras @ RAS_TO_LPS
+    matrix = np.linalg.inv(LPS_TO_RAS) @ fixed_to_moving_ras @ LPS_TO_RAS
     return (
         "#Insight Transform File V1.0\n"
         "#Transform 0\n"
