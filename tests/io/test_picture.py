@@ -62,9 +62,10 @@ def test_refusals(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"text\.png is damaged"):
         read_scan(tmp_path / "text.png")
     page.save(tmp_path / "large.png")
-    monkeypatch.setattr(picture, "MAX_PIXELS", 5)
-    with pytest.raises(InputError, match="claims 3 x 2 pixels"):
-        read_scan(tmp_path / "large.png")
+    for module, limit in ((picture, "MAX_PIXELS"), (Image, "MAX_IMAGE_PIXELS")):
+        monkeypatch.setattr(module, limit, 2)
+        with pytest.raises(InputError, match="more than the limit"):
+            read_scan(tmp_path / "large.png")
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def publishing_file(path: Path, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

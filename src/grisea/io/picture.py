@@ -11,7 +11,6 @@ from PIL import ImageOps, PngImagePlugin
 
 from grisea.errors import InputError, Notice
 from grisea.image import Array
-from grisea.io.limits import describe_shape
 from grisea.io.stored import Stored, reading
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
@@ -26,8 +25,7 @@ def open_picture(path: Path, name: str, pixel_mm: float | None) -> Stored:
     if pixel_mm is not None and not 0 < pixel_mm < np.inf:
         raise InputError(f"--pixel-mm is {pixel_mm}. Give the width of a pixel of {name}, in mm.")
     # Given a path, Pillow maps a TIFF into memory and scrambles it if it is to be rotated.
-    with reading(name), path.open("rb") as file, Pillow.open(file, formats=FORMATS) as picture:
-        _check(picture, name)
+    with reading(name), path.open("rb") as file, _open(file, name) as picture:
         format = str(picture.format)
         pixels, warnings = _gray(ImageOps.exif_transpose(picture), name)
     image = nib.Nifti1Image(pixels[::-1].T[..., None], np.diag([*[pixel_mm or 1.0] * 3, 1]))
@@ -38,17 +36,20 @@ def open_picture(path: Path, name: str, pixel_mm: float | None) -> Stored:
     )
 
 
-def _check(picture: Pillow.Image, name: str) -> None:
+def _open(file: BinaryIO, name: str) -> Pillow.Image:
+    too_large = f"{name} claims more than the limit of {MAX_PIXELS:,} pixels. Downsample it."
+    try:
+        picture = Pillow.open(file, formats=FORMATS)
+    except Pillow.DecompressionBombError as error:
+        raise InputError(too_large) from error
     if picture.width * picture.height > MAX_PIXELS:
-        raise InputError(
-            f"{name} claims {describe_shape(picture.size)} pixels, and the limit is "
-            f"{MAX_PIXELS:,}. Crop or downsample it."
-        )
+        raise InputError(too_large)
     if picture.format == "TIFF" and getattr(picture, "is_animated", False):
         raise InputError(
             f"{name} has several pages, and a picture is one slice. "
             "Give one page, or the scan as DICOM or NIfTI."
         )
+    return picture
 
 
 def _gray(picture: Pillow.Image, name: str) -> tuple[Array, tuple[Notice, ...]]:

@@ -26,8 +26,10 @@ class Files:
 
 @contextmanager
 def locate(path: Path) -> Iterator[Files]:
-    with TemporaryDirectory(prefix="grisea-", ignore_cleanup_errors=True) as temporary:
-        scratch = Path(temporary)
+    with writing("the temporary folder (TMPDIR)"):
+        temporary = TemporaryDirectory(prefix="grisea-", ignore_cleanup_errors=True)
+    with temporary:
+        scratch = Path(temporary.name)
         if path.is_dir():
             yield Files(path, DEEPEST, scratch)
         elif path.name.upper() == "DICOMDIR":

@@ -20,6 +20,7 @@ from grisea.io.limits import check_shape, describe_shape
 from grisea.io.stored import DicomOrigin, Stored, reading
 
 PERSON_FIELDS = ("PatientID", "PatientName", "PatientBirthDate")
+OR_NO_SPACE = "A full temporary folder (TMPDIR) has the same effect."
 
 
 @dataclass(frozen=True)
@@ -105,21 +106,21 @@ def open_dicom(path: Path, series: str | None) -> Iterator[Stored]:
         if contents.damaged and series is None and not contents.files.member:
             raise contents.refusal(
                 "holds damaged DICOM files",
-                "Copy them again, or pick a series that can be read with --series NUMBER.",
+                f"Copy them again, or pick a whole series with --series NUMBER. {OR_NO_SPACE}",
             )
         yield contents.open(chosen)
 
 
 @contextmanager
 def open_contents(path: Path) -> Iterator[Contents]:
-    name = path.resolve().name
+    name = path.absolute().name
     with locate(path) as files:
         with reading(name):
             stacks, damaged = _find_stacks(files)
         if damaged and not stacks:
             raise InputError(
                 f"{name} holds DICOM that is truncated, damaged, or compressed in a way that "
-                "dcm2niix cannot read. Export it again, uncompressed."
+                f"dcm2niix cannot read. Export it again, uncompressed. {OR_NO_SPACE}"
             )
         if not stacks:
             raise InputError(
