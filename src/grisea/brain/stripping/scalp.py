@@ -1,0 +1,48 @@
+"""Parting a thresholded brain from its scalp, as gently as will do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grisea.image import Array
+
+from .head import Head
+from .shapes import dilate, erode, fill, seal
+
+MARGIN_MM = 2.0  # regrowth goes this much further than erosion, to take in the outer CSF
+SEAL_MM = 8.0  # closes sulci and cisterns, so that the ventricles count as holes
+SKIN_MM = 5.0  # no brain lies this near the surface of a head
+OUTLINE_MM = 10.0  # a ball of this radius stays out of the ears, the nose and the skull
+# A region has come free if it covers at most this much more of the skin than the best one does.
+STRAY_SHARE = 0.02
+# Skin fades into the air, but a mask cuts through tissue: at over this share of its brightness.
+CUT_EDGE = 0.35
+MASKED_SHARE = 0.2  # a stripped scan has at least this share of exact zeros around it
+
+
+def regrown(head: Head, core: Array, eroded_mm: float) -> Array:
+    return dilate(core, (eroded_mm + MARGIN_MM) / head.grid_mm)
+
+
+def filled(head: Head, region: Array) -> Array:
+    return seal(region, SEAL_MM / head.grid_mm)
+
+
+def first_detached(head: Head, regions: Sequence[Array]) -> int:
+    """Of regions made by ever harsher settings, the first that stays clear of the skin."""
+    if len(regions) == 1 or _already_stripped(head):
+        return 0
+    body = seal(head.data > head.air, OUTLINE_MM / head.grid_mm)
+    skin = body & ~erode(body, SKIN_MM / head.grid_mm)
+    covered = np.array([np.count_nonzero(r & skin) if r.any() else np.inf for r in regions])
+    return int(np.argmax(covered <= covered.min() + STRAY_SHARE * np.count_nonzero(skin)))
+
+
+def _already_stripped(head: Head) -> bool:
+    """Then the "skin" is cortex, and keeping clear of it would cost brain."""
+    data = head.image.data.squeeze()
+    if np.mean(data == 0) < MASKED_SHARE:
+        return False
+    kept = fill(data != 0)
+    edge = data[kept & ~erode(kept, 1)]
+    return bool(edge.size and np.median(edge) > head.level(CUT_EDGE))
