@@ -21,7 +21,7 @@ def mvq(
     *,
     weights: ArrayLike | None = None,
     seed: int = 0,
-    sample_size: int = SAMPLE_SIZE,
+    sample_size: int = SAMPLE_SIZE // 2,  # greedy cuts lose far more than sampling does
 ) -> Clustering:
     """Make `k` axis-aligned boxes by k - 1 cuts, each the one that removes the most variance.
 

@@ -11,8 +11,9 @@ from grisea.parallel import kernel
 
 from .checks import UNWEIGHTED, as_points, as_weights, check_count
 
-# A sample's centers miss the best objective by a share of roughly k / size: here about 0.02 %.
-SAMPLE_SIZE = 2**15
+# A sample's centers miss the best objective by a share that falls as 1 / size: a few parts in
+# 10,000 at this size, on brains.
+SAMPLE_SIZE = 2**16
 # 2^64 over the golden ratio: multiplying by it scatters nearby bit patterns (Fibonacci hashing).
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,7 +1,6 @@
 """Fuzzy c-means (Bezdek)."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +10,9 @@ from grisea.image import Array
 from grisea.parallel import kernel
 
 from .cloud import SAMPLE_SIZE, Cloud
-from .lloyd import first_centers
+from .descent import RESTARTS, Descent
 from .result import Clustering, label_all
-from .rule import IteratedRule, iterate
+from .rule import IteratedRule
 from .tiles import TILE, add_moments, choose_least, dot, load, normalize, squared_distances
 
 # Added to squared distances, so that a point on a center belongs wholly to it, not 0 / 0.
@@ -27,6 +26,7 @@ def fcm(
     weights: ArrayLike | None = None,
     starts: ArrayLike | None = None,
     fuzziness: float = 2.0,
+    restarts: int = RESTARTS,
     seed: int = 0,
     tolerance: float = 1e-7,
     max_iterations: int = 300,
@@ -34,14 +34,15 @@ def fcm(
 ) -> Clustering:
     """Minimise the mean over points of sum(membership ** fuzziness * squared distance).
 
-    Starts from the centers `starts`, or from k-means. The other arguments are as in `kmeans`.
+    The other arguments are as in `kmeans`.
     """
     if not 1 < fuzziness < np.inf:
         raise InputError(f"fuzziness must be above 1 (2 is usual), not {fuzziness!r}.")
     cloud = Cloud.checked(points, weights)
+    descent = Descent(k, starts, restarts, seed, tolerance, max_iterations)
     summary = cloud.summary(sample_size, seed, k)
-    rule = Fuzzy(first_centers(summary, k, starts, seed), fuzziness)
-    return label_all(cloud, iterate(rule, summary, tolerance, max_iterations))
+    fit = descent.fit(summary, lambda _, centers: Fuzzy(centers, fuzziness))
+    return label_all(cloud, fit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,6 @@ class Fuzzy(IteratedRule):
 
     def block(self, start: int, stop: int, *arrays: Array) -> tuple[float, Array]:
         return _share(start, stop, *arrays, self.centers, float(self.fuzziness))
-
-    def updated(self, sums: Array) -> Self:
-        return replace(self, centers=self.moved_centers(sums))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A mixture of full-covariance Gaussians, by expectation-maximisation."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -12,9 +12,10 @@ from grisea.image import Array
 from grisea.parallel import kernel
 
 from .cloud import SAMPLE_SIZE, Cloud
-from .lloyd import Nearest, first_centers
+from .descent import RESTARTS, Descent
+from .lloyd import Nearest
 from .result import Clustering, label_all
-from .rule import IteratedRule, iterate
+from .rule import IteratedRule
 from .tiles import TILE, add_moments, choose_least, dot, load, normalize
 
 # This share of each column's variance is added to every Gaussian's, so that none can collapse
@@ -30,26 +31,27 @@ def gmm(
     *,
     weights: ArrayLike | None = None,
     starts: ArrayLike | None = None,
+    restarts: int = RESTARTS,
     seed: int = 0,
     tolerance: float = 1e-6,
     max_iterations: int = 1000,
-    sample_size: int = 4 * SAMPLE_SIZE,  # covariances need more points than centers do
+    sample_size: int = 2 * SAMPLE_SIZE,  # covariances need more points than centers do
 ) -> Clustering:
     """Minimise the mean negative log-likelihood of `k` Gaussians; memberships are posteriors.
 
-    Starts from the means `starts`, or from k-means, with equal proportions and one pooled
-    covariance. `tolerance` is in nats per point. The other arguments are as in `kmeans`.
+    `starts` are means; proportions start equal, and covariances pooled around the nearest mean.
+    `tolerance` is in nats per point. The other arguments are as in `kmeans`.
     """
     cloud = Cloud.checked(points, weights)
+    descent = Descent(k, starts, restarts, seed, tolerance, max_iterations)
     summary = cloud.summary(sample_size, seed, k)
-    rule = _pooled(summary, first_centers(summary, k, starts, seed))
-    fit = iterate(rule, summary, tolerance, max_iterations)
+    constant = np.ptp(summary.points, axis=0) == 0
+    ridge = RIDGE * np.diag(np.where(constant, 1, summary.covariance().diagonal()))
+    fit = descent.fit(summary, partial(_pooled, ridge))
     return label_all(cloud, fit, covariances=fit.rule.covariances, proportions=fit.rule.proportions)
 
 
-def _pooled(cloud: Cloud, centers: Array) -> "Gaussians":
-    constant = np.ptp(cloud.points, axis=0) == 0
-    ridge = RIDGE * np.diag(np.where(constant, 1, np.diag(cloud.covariance())))
+def _pooled(ridge: Array, cloud: Cloud, centers: Array) -> "Gaussians":
     offsets = cloud.points - centers[Nearest(centers).sweep(cloud).labels]
     pooled = (offsets.T * cloud.weights.astype(float)) @ offsets / cloud.mass + ridge
     k = len(centers)
@@ -93,6 +95,10 @@ class Gaussians(IteratedRule):
         units = np.sqrt(np.outer(self.ridge.diagonal(), self.ridge.diagonal()))
         variances, axes = np.linalg.eigh(scatter / units)
         return units * ((axes * variances.clip(0)[:, None]) @ axes.mT) + self.ridge
+
+    def reordered(self, order: Array) -> Self:
+        shapes = {"covariances": self.covariances[order], "proportions": self.proportions[order]}
+        return replace(self, centers=self.centers[order], **shapes)
 
     def settled(self, before: float, after: float, tolerance: float) -> bool:
         return abs(before - after) <= tolerance

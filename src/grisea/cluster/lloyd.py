@@ -1,25 +1,16 @@
 """K-means, by Lloyd's algorithm on weighted points."""
 
-from dataclasses import replace
-from typing import Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from grisea.image import Array
 from grisea.parallel import kernel
 
-from .checks import as_starts, check_count
-from .cloud import SAMPLE_SIZE, Cloud, draw
+from .cloud import SAMPLE_SIZE, Cloud
+from .descent import RESTARTS, Descent
 from .result import Clustering, label_all
-from .rule import IteratedRule, iterate
+from .rule import IteratedRule
 from .tiles import TILE, add_moments, choose_least, dot, load, squared_distances
-
-RESTARTS = 8
-# Restarts only have to find the right valley, so they run briefly and on few points.
-TRIAL_POINTS_PER_CLUSTER = 1024
-TRIAL_TOLERANCE = 1e-3
-TRIAL_ITERATIONS = 50
 
 
 def kmeans(
@@ -37,43 +28,14 @@ def kmeans(
     """Minimise the mean squared distance from each point to its nearest center.
 
     With `starts` (k x D), cluster i grows from row i. Otherwise the best of `restarts` seeded
-    k-means++ starts is refined, and clusters come roughly in the order of their first column.
+    starts is refined, and clusters come in the order of their first column.
     Iteration ends when the objective falls by less than the share `tolerance`. It runs on the
     distinct points, weighted by their counts, or on a sample if there are over `sample_size`.
     """
     cloud = Cloud.checked(points, weights)
-    summary = cloud.summary(sample_size, seed, k)
-    rule = Nearest(first_centers(summary, k, starts, seed, restarts))
-    return label_all(cloud, iterate(rule, summary, tolerance, max_iterations))
-
-
-def first_centers(
-    summary: Cloud, k: int, starts: ArrayLike | None, seed: int, restarts: int = RESTARTS
-) -> Array:
-    """The caller's starts, or the best of several rough k-means fits."""
-    if starts is not None:
-        return as_starts(starts, k, summary.points.shape[1])
-    check_count("restarts", restarts)
-    few = summary.summary(TRIAL_POINTS_PER_CLUSTER * k, seed)
-    few = few if len(few) >= k else summary
-    random = np.random.default_rng(seed)
-    trials = [
-        iterate(Nearest(_spread_out(few, k, random)), few, TRIAL_TOLERANCE, TRIAL_ITERATIONS)
-        for _ in range(restarts)
-    ]
-    centers = min(trials, key=lambda trial: trial.objective).rule.centers
-    return centers[np.argsort(centers[:, 0])]
-
-
-def _spread_out(cloud: Cloud, k: int, random: np.random.Generator) -> Array:
-    """K-means++: draw each center with odds of its squared distance from the earlier ones."""
-    columns = np.ascontiguousarray(cloud.points.T)
-    chosen = [draw(cloud.weights, random.random())]
-    nearest = np.full(len(cloud), np.inf)
-    while len(chosen) < k:
-        nearest = np.minimum(nearest, squared_distances(columns, cloud.points[chosen[-1:]])[0])
-        chosen.append(draw(cloud.weights * nearest, random.random()))
-    return cloud.points[chosen]
+    descent = Descent(k, starts, restarts, seed, tolerance, max_iterations)
+    fit = descent.fit(cloud.summary(sample_size, seed, k), lambda _, centers: Nearest(centers))
+    return label_all(cloud, fit)
 
 
 class Nearest(IteratedRule):
@@ -81,9 +43,6 @@ class Nearest(IteratedRule):
 
     def block(self, start: int, stop: int, *arrays: Array) -> tuple[float, Array]:
         return _assign(start, stop, *arrays[:3], self.centers)
-
-    def updated(self, sums: Array) -> Self:
-        return replace(self, centers=self.moved_centers(sums))
 
 
 @kernel

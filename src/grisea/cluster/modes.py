@@ -36,7 +36,7 @@ def meanshift(
     modes: tuple[int, int] = (3, 4),
     min_share: float = 0.01,
     seed: int = 0,
-    sample_size: int = SAMPLE_SIZE,
+    sample_size: int = SAMPLE_SIZE // 2,  # the density is summed anew at every step
 ) -> Clustering:
     """Find the peaks of a Gaussian kernel density, and label each point by its basin.
 

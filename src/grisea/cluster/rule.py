@@ -1,17 +1,14 @@
-"""What the methods share: a rule that labels points, and the loop that improves it."""
+"""What the methods share: a rule that labels points."""
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from grisea.errors import InputError
 from grisea.image import Array
 from grisea.parallel import in_blocks
 
-from .checks import check_count
 from .cloud import Cloud
 
 BLOCK = 2**16  # points per task: enough work to repay handing it to a thread
@@ -48,11 +45,14 @@ class Rule(ABC):
 class IteratedRule(Rule):
     """A rule that a sweep's sums improve."""
 
-    @abstractmethod
-    def updated(self, sums: Array) -> Self: ...
+    def updated(self, sums: Array) -> Self:
+        return replace(self, centers=self.moved_centers(sums))
 
     def settled(self, before: float, after: float, tolerance: float) -> bool:
         return before - after <= tolerance * after
+
+    def reordered(self, order: Array) -> Self:
+        return replace(self, centers=self.centers[order])
 
     def moved_centers(self, sums: Array) -> Array:
         """The means, from the sums of `add_moments`. A cluster without points stays put."""
@@ -69,19 +69,3 @@ class Fit(Generic[R]):
     rule: R
     iterations: int
     converged: bool
-    objective: float = math.nan  # on the points that were fitted
-
-
-def iterate(rule: Any, cloud: Cloud, tolerance: float, max_iterations: int) -> Fit[Any]:
-    """Sweep and update an `IteratedRule` until its objective stops falling."""
-    check_count("max_iterations", max_iterations)
-    if not tolerance >= 0:
-        raise InputError(f"tolerance must be 0 or more, not {tolerance!r}.")
-    before = math.inf
-    for iteration in range(1, max_iterations + 1):
-        sweep = rule.sweep(cloud)
-        rule = rule.updated(sweep.sums)
-        if rule.settled(before, sweep.objective, tolerance):
-            return Fit(rule, iteration, True, sweep.objective)
-        before = sweep.objective
-    return Fit(rule, max_iterations, False, before)
