@@ -122,6 +122,11 @@ def test_bet_fraction_gradient_and_second_pass(box):
     assert not np.any(twice & ~usual)
 
 
+def test_bet_refuses_a_thin_slab():
+    with pytest.raises(InputError, match="thick"):
+        bet(phantom()[0].crop(np.s_[0:, 0:, 30:36]))
+
+
 def test_morphology_erodes_harder_to_break_a_bridge():
     image, truth = phantom()
     data = image.data[AXIAL].copy()

@@ -9,7 +9,7 @@ from grisea.errors import InputError
 from grisea.image import Array
 
 from .boxes import Boxes, cut_up
-from .checks import check_count
+from .checks import LARGEST_VALUE, check_count
 from .cloud import SAMPLE_SIZE, Cloud
 from .density import MAX_STEPS, Density
 from .result import Clustering, label_all
@@ -57,8 +57,8 @@ def meanshift(
 
 
 def _check(bandwidth: float | None, modes: tuple[int, int], min_share: float) -> None:
-    if bandwidth is not None and not 0 < bandwidth < np.inf:
-        raise InputError(f"bandwidth must be positive, or None to search, not {bandwidth!r}.")
+    if bandwidth is not None and not 1 / LARGEST_VALUE < bandwidth < LARGEST_VALUE:
+        raise InputError(f"bandwidth must be a positive distance, or None, not {bandwidth!r}.")
     if np.shape(modes) != (2,):
         raise InputError(f"modes must be a pair (fewest, most), not {modes!r}.")
     check_count("the fewest modes", modes[0])

@@ -16,6 +16,7 @@ from .head import Head, survey
 from .surface import enclosed, ring, sphere
 
 TINY = 1e-30  # keeps a collapsed surface from dividing by zero
+THINNEST_MM = 50.0  # in a thinner slab, the surface is all rim and cannot spread
 STEPS = 1000
 TANGENTIAL_RATE = 0.5  # keeps the vertices evenly spaced
 IMAGE_RATE = 0.05  # in edge lengths per step
@@ -48,6 +49,11 @@ def bet(
             f"not {fraction} and {gradient}."
         )
     head = survey(image)
+    if head.data.ndim == 3 and min(head.data.shape) * head.grid_mm < THINNEST_MM:
+        raise InputError(
+            f"BET's surface needs a volume at least {THINNEST_MM:g} mm thick: "
+            "strip single slices, or use morphology or region growing."
+        )
     mask = _extract(head, fraction, gradient)
     if second_pass and mask.any():
         stripped = np.where(mask, image.data, np.float32(head.dark))

@@ -133,7 +133,7 @@ def _to_grid(data: Array, voxel_mm: Array, grid_mm: float) -> Array:
     if field_mm.min() < FIELD_OF_VIEW_MM[0] or field_mm.max() > FIELD_OF_VIEW_MM[1]:
         raise InputError(
             f"A field of view of {' x '.join(f'{side:.3g}' for side in field_mm)} mm does not "
-            "suit a head: check the voxel size."
+            "suit a head: check the voxel size, or give a single slice."
         )
     steps = grid_mm / voxel_mm
     smooth = ndimage.gaussian_filter(data, np.sqrt(np.maximum(steps**2 - 1, 0)) / 2, truncate=2)
