@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/core
-	$(BIN)/grisea demo -o demo-output
+	$(BIN)/grisea demo
 
 test: .venv/dev
 	$(BIN)/pytest

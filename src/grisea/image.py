@@ -52,6 +52,16 @@ def transform(matrix: Array, points: Array) -> Array:
     return matrix[:3, :3] @ points + matrix[:3, 3:]
 
 
+def all_indices(shape: Any) -> Array:
+    """The coordinates of every voxel, as axes x N."""
+    return np.indices(shape, np.float32).reshape(len(shape), -1)
+
+
+def indices(flat: Array, shape: tuple[int, ...]) -> Array:
+    """Flat indices as 3 x N voxel coordinates."""
+    return np.array(np.unravel_index(flat, shape), np.float32)
+
+
 def bounding_box(mask: Array, margin: Any = 0) -> Box:
     """The smallest box that holds a non-empty mask, widened by `margin` voxels where it can be."""
     box = []

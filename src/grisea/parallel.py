@@ -6,7 +6,7 @@ thread count never changes an answer.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -64,7 +64,9 @@ def each(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     count = _threads.get() or usable_cores()
     if count == 1 or len(items) < 2:
         return [function(item) for item in items]
-    return list(_pool(count, os.getpid()).map(function, items))
+    futures = [_pool(count, os.getpid()).submit(function, item) for item in items]
+    wait(futures)  # if one fails, none is left running
+    return [future.result() for future in futures]
 
 
 def in_blocks(function: Callable[..., R], length: int, step: int, *arguments: Any) -> list[R]:

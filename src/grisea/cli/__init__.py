@@ -5,7 +5,7 @@ from importlib import import_module
 from grisea.cli.app import app, main
 
 # Each module adds its commands to `app`, and imports the library only when one of them runs.
-COMMAND_MODULES: tuple[str, ...] = ("files",)
+COMMAND_MODULES: tuple[str, ...] = ("tissue", "prepare", "files")
 for _module in COMMAND_MODULES:
     import_module(f"grisea.cli.{_module}")
 

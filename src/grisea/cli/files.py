@@ -1,6 +1,5 @@
 """`grisea convert` and `grisea info`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,14 +7,11 @@ import typer
 
 import grisea
 from grisea.cli.app import app
-from grisea.errors import Notice
+from grisea.cli.console import warn
+from grisea.cli.options import AnyImage, PixelMm, Series
 
 if TYPE_CHECKING:
     from grisea.api.files import ImageInfo
-
-AnyImage = Annotated[
-    Path, typer.Argument(metavar="PATH", help="An image file, or DICOM as a folder, zip or file.")
-]
 
 
 @app.command()
@@ -24,17 +20,15 @@ def convert(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The file to write: .nii.gz, .nii or .png.")
     ],
-    series: Annotated[
-        str | None, typer.Option(help="The DICOM series: its number or description.")
-    ] = None,
+    series: Series = None,
     volume: Annotated[
         int | None, typer.Option(help="Keep one volume of a 4-D image, counted from 0.")
     ] = None,
-    pixel_mm: Annotated[float | None, typer.Option(help="A picture's pixel width, in mm.")] = None,
+    pixel_mm: PixelMm = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
     """Convert an image or a DICOM series to NIfTI."""
-    _warn(
+    warn(
         grisea.convert(
             source, output, series=series, volume=volume, pixel_mm=pixel_mm, overwrite=overwrite
         )
@@ -52,7 +46,7 @@ def info(source: AnyImage) -> None:
         typer.echo(in_columns([("name", images[0].name), *facts[0].items()]))
     else:
         typer.echo(in_columns([list(facts[0]), *(list(row.values()) for row in facts)]))
-    _warn(dict.fromkeys(warning for image in images for warning in image.warnings))
+    warn(dict.fromkeys(warning for image in images for warning in image.warnings))
 
 
 def _facts(image: "ImageInfo") -> dict[str, str]:
@@ -70,8 +64,3 @@ def _facts(image: "ImageInfo") -> dict[str, str]:
         "person": str(series.person),
         "description": series.description,
     }
-
-
-def _warn(warnings: Iterable[Notice]) -> None:
-    for warning in warnings:
-        typer.echo(f"warning: {warning}", err=True)

@@ -1,0 +1,52 @@
+"""What all results share, and saving them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+
+from grisea.errors import Notice
+from grisea.io.folder import publishing
+from grisea.io.scan import Source
+from grisea.io.table import write_tsv
+from grisea.io.write import write_image
+from grisea.parallel import each, using_threads
+
+# A file's content: an image, text, the rows of a table, or a function that writes it.
+Content = nib.Nifti1Image | str | list[dict[str, Any]] | Callable[[Path], Any]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result:
+    warnings: tuple[Notice, ...]
+    provenance: Mapping[str, Any] = field(repr=False)
+    sources: tuple[Source, ...] = field(repr=False)  # which saving must not replace
+    suffix: str = field(repr=False)  # of its image files
+
+    def files(self) -> dict[str, Content]:
+        """What `save` writes, by name."""
+        raise NotImplementedError
+
+
+def save(result: Result, folder: str | PathLike[str], *, threads: int | None = None) -> None:
+    """Write a result, whole or not at all. It replaces only an earlier result."""
+    folder = Path(folder).expanduser()
+    with (
+        using_threads(threads),
+        publishing(folder, dict(result.provenance), result.sources) as staging,
+    ):
+        each(lambda item: _write(item[1], staging / item[0]), result.files().items())
+
+
+def _write(content: Content, path: Path) -> None:
+    if isinstance(content, nib.Nifti1Image):
+        write_image(content, path)
+    elif isinstance(content, str):
+        path.write_text(content, encoding="utf-8", errors="backslashreplace")
+    elif isinstance(content, list):
+        write_tsv(path, content)
+    else:
+        content(path)

@@ -1,0 +1,150 @@
+"""Tissue maps and volumes."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+
+from grisea.api.inputs import SEQUENCES, read_inputs
+from grisea.api.results import Content, Result
+from grisea.api.run import Progress, running
+from grisea.brain.head import assemble
+from grisea.brain.segmentation import TISSUES, Segmentation
+from grisea.brain.tissue import segment
+from grisea.image import Image
+from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
+from grisea.io.scan import Scan, Source
+from grisea.report.tissue import COLORS, tissue_report
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TissueResult(Result):
+    """The images are on the grid of the first sequence, with its affine and orientation."""
+
+    volumes: Mapping[str, float | None]  # in `unit`, but for the fraction; None where unknown
+    unit: str  # "ml"; for a picture "mm2", or "pixels" if its scale was not given
+    partial: bool  # part of the brain is outside the scan
+    labels: nib.Nifti1Image = field(repr=False)  # 1 GM, 2 WM, 3 CSF
+    mask: nib.Nifti1Image = field(repr=False)
+    fractions: Mapping[str, nib.Nifti1Image] = field(repr=False)  # "GM", "WM" and "CSF"
+    corrected: Mapping[str, nib.Nifti1Image] = field(repr=False)  # by sequence, such as "t1"
+    _segmentation: Segmentation = field(repr=False)
+    _scan: Scan = field(repr=False)
+
+    def report(self) -> str:
+        """One HTML page that needs no other file."""
+        return tissue_report(self._segmentation, self._volume_rows(), self.provenance)
+
+    def files(self) -> dict[str, Content]:
+        images = {
+            **{f"desc-biascorr_{SEQUENCES[key]}": image for key, image in self.corrected.items()},
+            **{f"label-{name}_probseg": image for name, image in self.fractions.items()},
+            "dseg": self.labels,
+            "label-brain_mask": self.mask,
+        }
+        names = sorted((code, name, short) for short, (code, name) in TISSUES.items())
+        files: dict[str, Content] = {
+            "report.html": lambda path: path.write_text(self.report(), "utf-8", "backslashreplace"),
+            **{name + self.suffix: image for name, image in images.items()},
+            "dseg.tsv": [
+                {"index": code, "name": name, "abbreviation": short, "color": COLORS[short]}
+                for code, name, short in names
+            ],
+            "volumes.tsv": self._volume_rows(),
+        }
+        if self.provenance["settings"]["dicom_seg"]:
+            labels = self._segmentation.whole(self._segmentation.labels)
+            files["dseg.dcm"] = partial(write_dicom_seg, labels, dict(TISSUES.values()), self._scan)
+        return files
+
+    def _volume_rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": name,
+                "value": None if value is None else round(value, 4),
+                "unit": "fraction" if name.endswith("fraction") else self.unit,
+                "coverage": "partial" if self.partial else "whole",
+            }
+            for name, value in self.volumes.items()
+        ]
+
+
+def segment_tissue(
+    study: str | PathLike[str] | None = None,
+    *,
+    t1: Source | None = None,
+    t1c: Source | None = None,
+    t2: Source | None = None,
+    t2star: Source | None = None,
+    pd: Source | None = None,
+    flair: Source | None = None,
+    mask: Source | None = None,
+    exclude: Source | None = None,
+    series: str | None = None,
+    pixel_mm: float | None = None,
+    dicom_seg: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> TissueResult:
+    """Segment one head into grey matter, white matter and CSF.
+
+    Give any of the sequences, as paths or nibabel images, or a DICOM `study` to pick them from.
+    They may have a skull or not, and need not be aligned. `mask` replaces the brain mask, and
+    `exclude` marks voxels to leave out. With `dicom_seg`, `save` also writes a DICOM SEG.
+    `progress` is called with the name of each step.
+    """
+    sources = dict(zip(SEQUENCES, (t1, t1c, t2, t2star, pd, flair), strict=True))
+    with running("tissue", threads, progress) as run:
+        inputs = read_inputs(
+            run, sources, study=study, mask=mask, exclude=exclude, series=series, pixel_mm=pixel_mm
+        )
+        scan = inputs.first
+        if dicom_seg:
+            check_dicom_seg(scan)
+        with run.naming_inputs():
+            run.step("Aligning")
+            head = assemble(inputs.images, scan.oriented, inputs.mask, inputs.exclude)
+            found = segment(head, run.step)
+        settings = {
+            "method": "model",
+            "mask": _digest(inputs.mask),
+            "exclude": _digest(inputs.exclude),
+            "pixel_mm": pixel_mm,
+            "dicom_seg": dicom_seg,
+        }
+        unit, voxel_size = _unit(scan)
+        return TissueResult(
+            volumes=found.sizes(voxel_size),
+            unit=unit,
+            partial=found.partial,
+            labels=scan.restore(found.whole(found.labels)),
+            mask=scan.restore(found.whole(found.mask)),
+            fractions={
+                name: scan.restore(found.whole(fraction))
+                for name, fraction in zip(TISSUES, found.fractions, strict=True)
+            },
+            corrected={key: scan.restore(image.data) for key, image in found.corrected.items()},
+            _segmentation=found,
+            _scan=scan,
+            **run.record(settings, found.warnings, **found.details),
+        )
+
+
+def _unit(scan: Scan) -> tuple[str, float]:
+    """What sizes are given in, and the size of one voxel."""
+    if not scan.is_picture:
+        return "ml", scan.image.voxel_ml
+    return ("mm2", float(scan.image.voxel_mm[:2].prod())) if scan.has_mm else ("pixels", 1.0)
+
+
+def _digest(mask: Image | None) -> dict[str, str] | None:
+    return (
+        None
+        if mask is None
+        else {"sha256": hashlib.sha256(np.packbits(mask.data).data).hexdigest()}
+    )

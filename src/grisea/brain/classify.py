@@ -1,0 +1,77 @@
+"""Which voxels are CSF, grey matter, white matter or none of them, and so the brain mask."""
+
+import numpy as np
+
+from grisea.brain.atlas import FULL, Tissue, load_atlas
+from grisea.brain.fitting import WITHIN_MASK, HeadFit
+from grisea.brain.head import Head
+from grisea.brain.voxels import Voxels
+from grisea.filters.regions import fill_holes, largest_region
+from grisea.image import Array
+from grisea.model.expectation import expect
+from grisea.model.mrf import relax
+
+T = Tissue
+CSF, GM, WM, OUT = range(4)
+# 1 where a class of the atlas is of that kind.
+KINDS = np.array(
+    [
+        np.isin(list(T), classes)
+        for classes in (
+            (T.CSF, T.VENTRICLE),
+            (T.GM, T.NUCLEI, T.PALE),
+            (T.WM, T.STEM),
+            (T.SKULL, T.SCALP, T.AIR),
+        )
+    ],
+    np.float32,
+)
+# Nats for each pair of neighbours. Kinds that do not touch in a head cost the most.
+CLASH = 0.25 * np.array([[0, 1, 1.5, 1], [1, 0, 1, 2], [1.5, 1, 0, 3], [1, 2, 3, 0]])
+PASSES = 2
+# Cortex lies near white matter or where the atlas has tissue; sinuses, dura and marrow do neither.
+NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.005, 0.01), (0.3, 0.5)
+MASK_SMOOTHING_MM = 1.0
+MASK_LEVEL = 0.5
+
+
+def classify(fitted: HeadFit, voxels: Voxels) -> Array:
+    """Kinds x N: the chance of each, given the intensities, the atlas and the neighbours."""
+    evidence = np.zeros((len(KINDS), *voxels.region.shape), np.float32)
+    evidence[OUT] = 1
+    rows = evidence.reshape(len(KINDS), -1)
+    to_priors = load_atlas().to_priors
+    if fitted.head.given_mask is not None:
+        to_priors = to_priors * WITHIN_MASK
+
+    def weigh(block: slice) -> None:
+        priors = to_priors @ voxels.stored_maps[:, block].astype(np.float32)
+        likelihoods = expect(fitted.fit.mixture, voxels.values[:, block], priors).likelihoods
+        for row, kind in zip(rows, KINDS @ (priors * likelihoods), strict=True):
+            row[voxels.flat[block]] = kind
+
+    voxels.in_blocks(weigh)
+    belief = relax(evidence, CLASH, voxels.region.voxel_mm, PASSES)
+    return belief.reshape(len(KINDS), -1).take(voxels.flat, 1)
+
+
+def could_be_cortex(voxels: Voxels, belief: Array) -> Array:
+    """From 0 to 1 at each voxel."""
+    classes = np.flatnonzero(KINDS[GM] + KINDS[WM])
+    tissue = voxels.stored_maps[classes].sum(0, dtype=np.uint16) * np.float32(1 / FULL)
+    white = voxels.nearby((belief[WM] > 0.5) & (tissue > 0.1), NEAR_WM_MM)
+    return np.maximum(ramp(white, *NEAR_WM), ramp(tissue, *ATLAS_TISSUE))
+
+
+def brain_mask(head: Head, voxels: Voxels, belief: Array, plausible: Array) -> Array:
+    """The inside of the skull, as one solid piece: a flag for each voxel."""
+    if head.given_mask is not None:
+        return voxels.pick(head.given_mask)
+    inside = belief[CSF] + plausible * (belief[GM] + belief[WM])
+    seen = ~np.isnan(voxels.values).all(0)
+    mask = voxels.on_grid((voxels.nearby(inside, MASK_SMOOTHING_MM) > MASK_LEVEL) & seen)
+    return fill_holes(largest_region(mask))[voxels.region.data]
+
+
+def ramp(values: Array, low: float, high: float) -> Array:
+    return np.clip((values - low) / (high - low), 0, 1)

@@ -1,0 +1,41 @@
+"""The scans with their bias divided out."""
+
+import numpy as np
+
+from grisea.brain.background import black_level
+from grisea.brain.fitting import HeadFit
+from grisea.filters.smooth import along_axes
+from grisea.image import Array, Image, all_indices, transform
+
+GAIN_SPACING_MM = 5.0
+
+
+def gains(fitted: HeadFit) -> dict[str, Image]:
+    """Each sequence's bias, on a coarse grid with the same corners as the scan's."""
+    head = fitted.head
+    grid = next(iter(head.aligned.values()))
+    span = np.array(grid.shape) - 1
+    shape = np.minimum(np.ceil(span * grid.voxel_mm / GAIN_SPACING_MM), span).astype(int) + 1
+    affine = grid.affine @ np.diag([*np.maximum(span, 1) / np.maximum(shape - 1, 1), 1])
+    nodes = all_indices(shape)
+    fields = fitted.fit.at(transform(head.placement.world_to_template @ affine, nodes))[1]
+    return {
+        name: Image(field.reshape(shape), affine)
+        for name, field in zip(head.aligned, fields, strict=True)
+    }
+
+
+def corrected(image: Image, gain: Image) -> Image:
+    """Zeros stay zero, so a stripped scan keeps its background."""
+    black = black_level(image)
+    data = along_axes(1 / gain.data, list(map(_linear_rows, image.shape, gain.shape)))
+    data *= image.data - black if black else image.data
+    if black:
+        data += black
+        data *= image.data != 0
+    return Image(data, image.affine, image.missing)
+
+
+def _linear_rows(fine: int, coarse: int) -> Array:
+    distance = np.subtract.outer(np.linspace(0, coarse - 1, fine), np.arange(coarse))
+    return np.maximum(1 - np.abs(distance), 0).astype(np.float32)

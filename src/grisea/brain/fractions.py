@@ -1,0 +1,84 @@
+"""The share of CSF, grey and white matter in each voxel."""
+
+import numpy as np
+
+from grisea.brain.atlas import INSIDE, Tissue, Zone
+from grisea.brain.classify import CSF, GM, KINDS, OUT, WM, ramp
+from grisea.brain.fitting import BORDERS, HeadFit
+from grisea.brain.voxels import Voxels
+from grisea.image import Array
+from grisea.model.unmix import Unmixer
+
+T = Tissue
+# Most voxels of CSF hold some tissue too. Those between these quantiles, counted away from grey
+# matter, stand for pure CSF.
+PURE_CSF = (0.7, 0.9)
+# Any tissue can lie anywhere, but grey matter seldom near a ventricle.
+FLOOR, VENTRICLE_FLOOR, GM_BY_VENTRICLE = 0.02, 0.05, 0.2
+# How much the classification, with its neighbours, adds to the atlas as a prior.
+CONTEXT = 0.1
+PALE_SD = 0.5
+PALE_W = 1.0
+# Where most of the grey-looking tissue this near lies deep in the white matter, it is lesion.
+LESION_MM, LESION = 3.0, (0.5, 0.7)
+# Grey-looking tissue where the atlas is this sure of a ventricle is choroid plexus.
+PLEXUS = (0.4, 0.7)
+# A voxel can hold cortex only next to one that is mostly tissue. Dura and vessels are not.
+SOLID, SUPPORT_MM, SUPPORT = 0.75, 1.0, (0.03, 0.1)
+SUBSAMPLE = 60_000
+
+
+def unmixer_for(fitted: HeadFit, voxels: Voxels, belief: Array) -> Unmixer:
+    some = slice(None, None, 1 + len(voxels.flat) // SUBSAMPLE)
+    values, mixture = voxels.values[:, some], fitted.fit.mixture
+    means = mixture.means[INSIDE].copy()
+    fluid = values[:, belief[CSF, some] > 0.5]
+    if fluid.shape[1] > 20:
+        fluid = np.where(np.isnan(fluid), means[T.CSF, :, None], fluid)
+        away = np.linalg.solve(mixture.covariances[T.GM], fluid.mean(1) - means[T.GM]) @ fluid
+        low, high = np.quantile(away, PURE_CSF, method="nearest")
+        means[[T.CSF, T.VENTRICLE]] = fluid[:, (away >= low) & (away <= high)].mean(1)
+    unmixer = Unmixer.of(means, mixture.covariances[T.WM], KINDS[:OUT, INSIDE], BORDERS)
+    inside = belief[OUT, some] < 0.1
+    priors = _priors(voxels.maps(some), belief[:, some])
+    return unmixer.tuned(values[:, inside], priors[:, inside])
+
+
+def unmix(
+    unmixer: Unmixer, voxels: Voxels, belief: Array, plausible: Array, stripped: bool
+) -> Array:
+    """CSF, GM and WM x N, summing to one. Whatever is not brain tissue counts as CSF."""
+    shares = np.empty((3, len(voxels.flat)), np.float32)
+    m = unmixer.mixture
+    d = m.means[T.PALE] - m.means[T.WM]
+    distinct = float(ramp(np.sqrt(d @ np.linalg.solve(m.covariances[0], d)), PALE_SD, 2 * PALE_SD))
+
+    def fill(block: slice) -> None:
+        maps, chances = voxels.maps(block), belief[:, block]
+        maps[T.WM] += (1 - distinct) * maps[T.PALE]
+        maps[T.PALE] *= distinct * PALE_W
+        part = unmixer.shares(voxels.values[:, block], _priors(maps, chances))
+        part += chances[:OUT] * (1 - part.sum(0))
+        around = maps[T.VENTRICLE] + maps[T.GM] + maps[T.NUCLEI] + 0.3 * maps[T.WM] + FLOOR
+        part[GM] *= 1 - ramp(maps[T.VENTRICLE] / around, *PLEXUS)
+        shares[:, block] = part if stripped else part * (1 - chances[OUT])
+
+    voxels.in_blocks(fill)
+    gray = shares[GM] * (shares[GM] > 0.3)
+    deep = voxels.nearby(gray * voxels.stored_maps[Zone.DEEP] / 255, LESION_MM)
+    lesion = shares[GM] * ramp(deep / (voxels.nearby(gray, LESION_MM) + 1e-3), *LESION)
+    shares[GM] -= lesion
+    shares[WM] += lesion
+    solid = plausible * (shares[GM] + shares[WM] > SOLID)
+    shares[GM:] *= ramp(voxels.nearby(solid, SUPPORT_MM), *SUPPORT)
+    shares[CSF] = 1 - shares[GM] - shares[WM]
+    return np.clip(shares, 0, 1, out=shares)
+
+
+def _priors(maps: Array, belief: Array) -> Array:
+    priors, near = maps[INSIDE] + 1e-6, maps[Zone.NEAR_VENTRICLE]
+    priors[T.CSF] += FLOOR * (1 - near)
+    priors[T.GM] += FLOOR * (1 - (1 - GM_BY_VENTRICLE) * near) * (1 - maps[T.STEM])
+    priors[T.WM] += FLOOR
+    priors[T.VENTRICLE] += VENTRICLE_FLOOR * near
+    return priors * (1 + CONTEXT * (KINDS[:OUT, INSIDE].T @ belief[:OUT]))

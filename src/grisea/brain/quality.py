@@ -1,0 +1,142 @@
+"""Whether a fit can be trusted: refusals, named warnings, and the figures behind them."""
+
+from typing import Any
+
+import numpy as np
+
+from grisea.brain.atlas import INSIDE, Tissue, intracranial, load_atlas
+from grisea.brain.classify import GM, KINDS, WM
+from grisea.brain.fitting import HeadFit
+from grisea.brain.head import NO_HEAD
+from grisea.errors import InputError, Notice
+from grisea.image import indices, transform
+from grisea.model.mixture import Mixture
+
+T = Tissue
+# Nats a voxel by which the atlas beats no atlas at telling the tissues apart.
+NO_BRAIN, POOR_FIT = -1, 0.0
+MIN_COVERAGE = 0.97
+MIN_CONTRAST_TO_NOISE = 1.5
+# The share of a sequence's variance in the brain that the first sequence explains.
+MIN_AGREEMENT = 0.1
+BRAIN_ML, GM_SHARE = (600, 2000), (0.42, 0.72)
+# For each sequence, pairs of tissues of which the first is the brighter.
+BRIGHTER = {
+    "t1": [(T.WM, T.GM), (T.GM, T.CSF)],
+    "t1c": [(T.WM, T.CSF)],
+    "t2": [(T.CSF, T.GM), (T.GM, T.WM)],
+    "t2star": [(T.GM, T.WM)],
+    "pd": [(T.GM, T.WM)],
+    "flair": [(T.GM, T.CSF), (T.GM, T.WM)],
+}
+
+
+def check_is_brain(fitted: HeadFit) -> None:
+    if not atlas_gain(fitted) > NO_BRAIN:
+        raise InputError(NO_HEAD)
+
+
+def atlas_gain(fitted: HeadFit) -> float:
+    """How much better the tissues' places are foretold by the atlas than by their mean shares."""
+    values, expected, _ = fitted.on_sample
+    priors = fitted.fit.priors[INSIDE]
+    used = (priors.sum(0) > 0.9) & ~np.isnan(values).all(0)
+    if used.sum() < 100:
+        return -np.inf
+    priors, likelihoods = priors[:, used], expected.likelihoods[INSIDE, used]
+    with_atlas = np.log((priors * likelihoods).sum(0))
+    return float(np.mean(with_atlas - np.log(priors.mean(1) @ likelihoods)))
+
+
+def coverage(fitted: HeadFit) -> float:
+    """The share of the atlas's brain that lies within the scan."""
+    lattice, head = intracranial(), fitted.head
+    nodes = np.flatnonzero(lattice.data > 0.5)
+    points = transform(lattice.affine, indices(nodes, lattice.shape)) + fitted.fit.warp.at(nodes)
+    tissue = KINDS[GM : WM + 1].sum(0) @ load_atlas().priors_at(points)
+    sample = fitted.sample
+    blank = np.zeros(len(sample.nodes), bool)
+    if head.grid.missing is not None:
+        blank = head.grid.missing.ravel()[sample.voxels]
+    seen = np.isin(nodes, sample.nodes[~blank])
+    return float(np.average(seen, weights=tissue > 0.8))
+
+
+def agreement(fitted: HeadFit) -> dict[str, float]:
+    values = fitted.on_sample[0][:, fitted.fit.priors[INSIDE].sum(0) > 0.9]
+    shares = {}
+    for name, other in list(zip(fitted.head.sequences, values, strict=True))[1:]:
+        first, other = np.array([values[0], other])[:, ~np.isnan(values[0] + other)]
+        groups = np.array_split(other[np.argsort(first, kind="stable")], 16)
+        within = np.mean([group.var() for group in groups]) if len(other) > 100 else np.inf
+        shares[name] = max(1 - float(within / (other.var() + 1e-9)), 0) if len(other) else 0.0
+    return shares
+
+
+def contrast_to_noise(fitted: HeadFit, mixture: Mixture) -> float:
+    """Between grey and white matter, over all sequences, against white matter's spread."""
+    step = mixture.means[T.WM] - mixture.means[T.GM]
+    return float(np.sqrt(step @ np.linalg.solve(fitted.fit.mixture.covariances[T.WM], step)))
+
+
+def cut_warnings(fitted: HeadFit) -> tuple[Notice, ...]:
+    if (seen := coverage(fitted)) >= MIN_COVERAGE:
+        return ()
+    message = f"About {1 - seen:.0%} of the brain is outside the scan, so volumes are partial."
+    return (Notice("brain-cut", message),)
+
+
+def fit_warnings(fitted: HeadFit, mixture: Mixture) -> list[Notice]:
+    found = []
+    if atlas_gain(fitted) < POOR_FIT:
+        found.append(Notice("poor-fit", "The atlas fits this head poorly. Check the outlines."))
+    if (ratio := contrast_to_noise(fitted, mixture)) < MIN_CONTRAST_TO_NOISE:
+        message = (
+            f"Grey and white matter differ by only {ratio:.1f} times their spread, so their "
+            "boundary is uncertain."
+        )
+        found.append(Notice("weak-contrast", message))
+    for name, share in agreement(fitted).items():
+        if share < MIN_AGREEMENT:
+            message = (
+                f"The {name} scan does not match the first one. Check that both are of one "
+                "person, or leave it out."
+            )
+            found.append(Notice("poor-alignment", message))
+    for name, means in zip(fitted.head.sequences, mixture.means.T, strict=True):
+        if wrong := [(a, b) for a, b in BRIGHTER.get(name, ()) if means[a] < 0.97 * means[b]]:
+            message = (
+                f"In the scan given as {name}, {wrong[0][0].name} is darker than "
+                f"{wrong[0][1].name}. Is it another sequence? Tissues were named by their place."
+            )
+            found.append(Notice("unexpected-contrast", message))
+    return found
+
+
+def volume_warnings(csf_ml: float, gm_ml: float, wm_ml: float) -> list[Notice]:
+    brain_ml = gm_ml + wm_ml
+    if BRAIN_ML[0] < brain_ml < BRAIN_ML[1] and GM_SHARE[0] < gm_ml / brain_ml < GM_SHARE[1]:
+        return []
+    message = (
+        f"{gm_ml:.0f} ml of grey and {wm_ml:.0f} ml of white matter are unusual for an adult. "
+        "Check the outlines, and the voxel size in the header."
+    )
+    return [Notice("implausible-volumes", message)]
+
+
+def details(fitted: HeadFit, mixture: Mixture) -> dict[str, Any]:
+    head = fitted.head
+    return {
+        "convergence": {
+            "converged": fitted.fit.converged,
+            "log_likelihood": np.round(fitted.fit.history, 4).tolist(),
+        },
+        "quality": {
+            "atlas_gain": round(atlas_gain(fitted), 3),
+            "coverage": round(coverage(fitted), 3),
+            "contrast_to_noise": round(contrast_to_noise(fitted, mixture), 2),
+            "agreement": {name: round(share, 3) for name, share in agreement(fitted).items()},
+        },
+        "world_to_atlas": head.placement.world_to_template.round(6).tolist(),
+        "motions": {name: motion.round(6).tolist() for name, motion in head.motions.items()},
+    }

@@ -1,0 +1,108 @@
+"""The default method, from aligned sequences to tissue maps."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from grisea.brain import quality
+from grisea.brain.atlas import Tissue
+from grisea.brain.background import black_level
+from grisea.brain.classify import KINDS, OUT, brain_mask, classify, could_be_cortex
+from grisea.brain.correction import corrected, gains
+from grisea.brain.fitting import HeadFit, fit_head
+from grisea.brain.fractions import unmix, unmixer_for
+from grisea.brain.head import Head
+from grisea.brain.segmentation import Distribution, Segmentation, label_codes
+from grisea.brain.voxels import at_every_voxel
+from grisea.errors import Notice
+from grisea.image import Array
+from grisea.model.unmix import Unmixer
+
+# Two shares that differ by less than the noise, or at most by this, are a tie.
+MAX_TIE = 0.12
+BINS = 96
+
+Progress = Callable[[str], None]
+
+
+def segment(head: Head, progress: Progress) -> Segmentation:
+    progress("Fitting the model")
+    fitted = fit_head(head)
+    quality.check_is_brain(fitted)
+
+    progress("Classifying voxels")
+    voxels = at_every_voxel(fitted)
+    belief = classify(fitted, voxels)
+    plausible = could_be_cortex(voxels, belief)
+    inside = brain_mask(head, voxels, belief, plausible)
+    excluded = 0 if head.excluded is None else inside & voxels.pick(head.excluded)
+    kept = inside > excluded
+    unmixer = unmixer_for(fitted, voxels, belief)
+    shares = unmix(unmixer, voxels, belief, plausible, stripped=head.given_mask is not None)
+    shares *= kept
+
+    progress("Measuring")
+    bias = gains(fitted)
+    cut = quality.cut_warnings(fitted)
+    sizes_ml = shares.sum(1, dtype=float) * head.grid.voxel_ml
+    return Segmentation(
+        box=voxels.box_in(head),
+        mask=voxels.on_grid(kept),
+        fractions=voxels.on_grid(shares),
+        labels=voxels.on_grid(label_codes(_winners(shares, unmixer, fitted.noise), kept)),
+        corrected={name: corrected(image, bias[name]) for name, image in head.aligned.items()},
+        gains=bias,
+        distributions=_distributions(fitted),
+        stripped=head.given_mask is not None,
+        partial=bool(cut),
+        oriented=head.oriented,
+        excluded_voxels=int(np.sum(excluded)),
+        warnings=(
+            *cut,
+            *quality.fit_warnings(fitted, unmixer.mixture),
+            *(() if cut else quality.volume_warnings(*sizes_ml)),
+        ),
+        details=quality.details(fitted, unmixer.mixture),
+    )
+
+
+def strip(head: Head, progress: Progress) -> tuple[Array, tuple[Notice, ...], dict]:
+    """The intracranial mask on the scan's whole grid, its warnings, and details of the fit."""
+    progress("Fitting the model")
+    fitted = fit_head(head)
+    quality.check_is_brain(fitted)
+    progress("Classifying voxels")
+    voxels = at_every_voxel(fitted)
+    belief = classify(fitted, voxels)
+    inside = brain_mask(head, voxels, belief, could_be_cortex(voxels, belief))
+    mask = np.zeros(next(iter(head.aligned.values())).shape, bool)
+    mask[voxels.box_in(head)] = voxels.on_grid(inside)
+    return mask, quality.cut_warnings(fitted), quality.details(fitted, fitted.fit.mixture)
+
+
+def _winners(shares: Array, unmixer: Unmixer, noise: Array) -> Array:
+    """The largest share. A tie goes to the first of CSF, GM and WM, not to chance."""
+    means = unmixer.mixture.means
+    contrast_to_noise = np.linalg.norm((means[Tissue.WM] - means[Tissue.GM]) / (noise + 1e-6))
+    tie = 1 / max(float(contrast_to_noise), 1 / MAX_TIE)
+    csf, gm, wm = shares[0], shares[1] - np.float32(tie), shares[2] - np.float32(2 * tie)
+    return (csf < np.maximum(gm, wm)) * (1 + (gm < wm)).astype(np.uint8)
+
+
+def _distributions(fitted: HeadFit) -> dict[str, Distribution]:
+    values, expected, belief = fitted.on_sample
+    mixture = fitted.fit.mixture
+    means, covariances = mixture.gaussians
+    masses = KINDS[:OUT, mixture.design.classes] * expected.moments[:, 0, 0]
+    inside = KINDS[:OUT].sum(0) @ belief
+    distributions = {}
+    for c, (name, image) in enumerate(fitted.head.aligned.items()):
+        seen = ~np.isnan(values[c])
+        span = 0, 1.1 * np.percentile(values[c, seen & (inside > 0.5)], 99.5)
+        counts, edges = np.histogram(values[c, seen], BINS, span, weights=inside[seen])
+        centers, sd = (edges[1:] + edges[:-1]) / 2, np.sqrt(covariances[:, c, c, None])
+        curves = masses @ (np.exp(-0.5 * ((centers - means[:, c, None]) / sd) ** 2) / sd)
+        curves *= counts.sum() / curves.sum()
+        centers = centers * fitted.scales[c] + black_level(image)
+        distributions[name] = Distribution(centers, counts, curves)
+    return distributions

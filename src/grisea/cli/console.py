@@ -1,0 +1,73 @@
+"""What a command shows: progress and a summary on a terminal, and warnings everywhere."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import typer
+
+import grisea
+from grisea.errors import Notice
+
+if TYPE_CHECKING:
+    from grisea.api.results import Result
+
+R = TypeVar("R", bound="Result")
+COMPILING = "grisea is compiling its kernels for this machine. This is done once and then kept."
+
+
+def run_and_save(
+    call: Callable[..., R], output: Path, names: Iterable[str], threads: int | None, **options: Any
+) -> R:
+    """Check that the files `names` can be written, make the library call, and save its result."""
+    from grisea.io.folder import check_output
+
+    check_output(output, names, [value for value in options.values() if isinstance(value, Path)])
+    with _progress() as progress, _explaining_compilation():
+        result = call(**options, threads=threads, progress=progress)
+        progress("Writing")
+        grisea.save(result, output, threads=threads)
+    warn(result.warnings)
+    return result
+
+
+def warn(warnings: Iterable[Notice]) -> None:
+    for warning in warnings:
+        typer.echo(f"warning: {warning}", err=True)
+
+
+def summarize(text: str) -> None:
+    if sys.stdout.isatty():
+        typer.echo(text)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda step: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("Starting") as status:
+        yield status.update
+
+
+@contextmanager
+def _explaining_compilation() -> Iterator[None]:
+    from numba.core import event
+
+    class Explain(event.Listener):
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                self.said = True
+                print(COMPILING, file=sys.stderr)
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Explain()):
+        yield

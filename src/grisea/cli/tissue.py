@@ -1,0 +1,71 @@
+"""`grisea tissue` and `grisea demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import grisea
+from grisea.cli.app import app
+from grisea.cli.console import run_and_save, summarize
+from grisea.cli.options import Output, PixelMm, Threads
+
+NAMES = ("dseg.nii.gz", "dseg.tsv", "label-brain_mask.nii.gz", "volumes.tsv", "report.html")
+
+
+@app.command()
+def tissue(
+    output: Output,
+    study: Annotated[
+        Path | None, typer.Argument(help="A DICOM study, to pick the sequences from.")
+    ] = None,
+    t1: Annotated[Path | None, typer.Option(help="T1-weighted scan.")] = None,
+    t1c: Annotated[Path | None, typer.Option(help="T1 with contrast agent.")] = None,
+    t2: Annotated[Path | None, typer.Option(help="T2-weighted scan.")] = None,
+    t2star: Annotated[Path | None, typer.Option(help="T2*-weighted scan.")] = None,
+    pd: Annotated[Path | None, typer.Option(help="Proton-density scan.")] = None,
+    flair: Annotated[Path | None, typer.Option(help="FLAIR scan.")] = None,
+    mask: Annotated[Path | None, typer.Option(help="Your own brain mask.")] = None,
+    exclude: Annotated[Path | None, typer.Option(help="A mask of voxels to leave out.")] = None,
+    series: Annotated[
+        str | None, typer.Option(help="The DICOM series to take: 3,5 or t1=3,flair=5.")
+    ] = None,
+    pixel_mm: PixelMm = None,
+    dicom_seg: Annotated[bool, typer.Option("--dicom-seg", help="Also write a DICOM SEG.")] = False,
+    threads: Threads = None,
+) -> None:
+    """Map grey matter, white matter and CSF, with volumes and a report.
+
+    Give any of the sequences. They may have a skull or not, and need not be aligned.
+    """
+    sequences = {"t1": t1, "t1c": t1c, "t2": t2, "t2star": t2star, "pd": pd, "flair": flair}
+    options = {"mask": mask, "exclude": exclude, "series": series, "pixel_mm": pixel_mm}
+    result = run_and_save(
+        grisea.segment_tissue,
+        output,
+        NAMES,
+        threads,
+        study=study,
+        dicom_seg=dicom_seg,
+        **sequences,
+        **options,
+    )
+    if study is not None:
+        for sequence, scan in result.provenance["inputs"].items():
+            typer.echo(f"{sequence}: {scan['name']}")
+    summarize(_summary(result, output))
+
+
+@app.command()
+def demo(output: Output = Path("grisea-demo"), threads: Threads = None) -> None:
+    """Segment a head that is simulated from the bundled atlas."""
+    typer.echo(_summary(run_and_save(grisea.demo, output, NAMES, threads), output))
+
+
+def _summary(result: "grisea.TissueResult", output: Path) -> str:
+    sizes = [
+        f"{name:<13}{value:8.1f} {result.unit}{' (partial)' * result.partial}"
+        for name, value in result.volumes.items()
+        if value is not None and not name.endswith("fraction")
+    ]
+    return "\n".join([*sizes, f"Open {output / 'report.html'}"])

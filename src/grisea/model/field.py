@@ -1,0 +1,75 @@
+"""Smooth fields on a lattice, as sums of separable cosines. The bias and the warp are both one."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from grisea.filters.smooth import along_axes
+from grisea.image import Array, Image
+
+CG_STEPS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothField:
+    coefficients: Array  # components x cosines along each of the three axes
+    bases: tuple[Array, ...]  # per axis, lattice points x cosines; orthonormal
+    frequency_squared: Array  # of each product of cosines, in radians per mm
+
+    @classmethod
+    def zero(cls, components: int, lattice: Image, wavelength_mm: float) -> "SmoothField":
+        """A flat field that can take on waves down to `wavelength_mm`."""
+        bases, squared = [], np.zeros(())
+        for length, spacing_mm in zip(lattice.shape, lattice.voxel_mm, strict=True):
+            orders = np.arange(min(int(2 * length * spacing_mm / wavelength_mm) + 1, length))
+            basis = np.cos(np.pi / length * np.outer(np.arange(length) + 0.5, orders))
+            bases.append((basis / np.linalg.norm(basis, axis=0)).astype(np.float32))
+            squared = np.add.outer(squared, (np.pi * orders / (length * spacing_mm)) ** 2)
+        coefficients = np.zeros((components, *squared.shape), np.float32)
+        return cls(coefficients, tuple(bases), squared.astype(np.float32))
+
+    @cached_property
+    def values(self) -> Array:
+        """Components x the lattice's shape."""
+        return along_axes(self.coefficients, self.bases)
+
+    def at(self, nodes: Array) -> Array:
+        """Components x N, at flat indices into the lattice."""
+        return self.values.reshape(len(self.values), -1).take(nodes, 1)
+
+    def moved(self, step: Array) -> "SmoothField":
+        return replace(self, coefficients=self.coefficients + step)
+
+    def energy(self, penalty: Array) -> float:
+        return 0.5 * float(np.sum(penalty * self.coefficients**2, dtype=float))
+
+    def newton_step(self, nodes: Array, gradient: Array, curvature: Array, penalty: Array) -> Array:
+        """The Gauss-Newton change of coefficients that raises a log-likelihood less the energy.
+
+        `gradient` and `curvature` are components x N, at `nodes`. The normal equations are solved
+        by preconditioned conjugate gradients, so that no points x cosines matrix is ever built.
+        """
+        transposed = [basis.T for basis in self.bases]
+        slope, weight = np.zeros((2, *self.values.shape), np.float32)
+        for dense, sparse in zip((*slope, *weight), (*gradient, *curvature), strict=True):
+            dense.ravel()[nodes] = sparse
+        diagonal = along_axes(weight, [basis**2 for basis in transposed]) + penalty + 1e-12
+        residual = along_axes(slope, transposed) - penalty * self.coefficients
+        step, direction = np.zeros_like(residual), np.zeros_like(residual)
+        previous: Array = np.ones(1, np.float32)
+        for _ in range(CG_STEPS):
+            scaled = residual / diagonal
+            size = _dot(residual, scaled)
+            direction, previous = scaled + size / previous * direction, size
+            image = along_axes(weight * along_axes(direction, self.bases), transposed)
+            image += penalty * direction
+            length = size / _dot(direction, image)
+            step += length * direction
+            residual -= length * image
+        return step
+
+
+def _dot(a: Array, b: Array) -> Array:
+    """For each component, whose equations are its own."""
+    return np.sum(a * b, (1, 2, 3), keepdims=True) + np.float32(1e-30)

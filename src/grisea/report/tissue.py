@@ -1,0 +1,119 @@
+"""The report on one head's tissues."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import ImageColor
+
+from grisea.align.resample import sample
+from grisea.brain.segmentation import TISSUES, Distribution, Segmentation
+from grisea.image import Array, Image, all_indices, transform
+from grisea.report.page import render
+from grisea.report.slices import Mosaic, outline, overlay, paletted
+
+# Distinct under every kind of colour blindness, and against both bright and dark tissue.
+COLORS = {"GM": "#FFC107", "WM": "#1E88E5", "CSF": "#D81B60"}
+GAIN_COLORS = ("#0072B2", "#F7F7F7", "#D55E00")
+TITLES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD", "flair": "FLAIR"}
+CHART_WIDTH, CHART_HEIGHT = 400, 170
+
+
+def tissue_report(
+    found: Segmentation, volumes: list[dict[str, Any]], provenance: Mapping[str, Any]
+) -> str:
+    corner = np.array([side.start for side in found.box])
+    mask = Image(found.mask, found.grid.affine)
+    wide, small = Mosaic.around(mask, corner, 5), Mosaic.around(mask, corner, 1)
+    sides = found.oriented
+    csf, gm, wm = (wide.draw(fraction, corner) for fraction in found.fractions)
+    inside, brain = csf + gm + wm > 0.5, gm + wm > 0.5
+    white = brain & (wm > gm)
+    regions = [(inside, COLORS["CSF"]), (brain, COLORS["GM"]), (white, COLORS["WM"])]
+    windows = {name: _window(image, found) for name, image in found.corrected.items()}
+    small_inside = small.draw(found.mask, corner) > 0.5
+    small_white = small.draw(found.fractions[2], corner) > 0.5
+    return render(
+        "tissue.html",
+        provenance=provenance,
+        volumes=volumes,
+        found=found,
+        colors=COLORS,
+        gain_colors=GAIN_COLORS,
+        titles=TITLES,
+        scan=wide.gray(wide.draw(found.grid.data), next(iter(windows.values())), sides),
+        outlines=overlay([(outline(region), color) for region, color in regions]),
+        fill=overlay(regions),
+        small_outlines=overlay(
+            [(outline(small_inside), COLORS["CSF"]), (outline(small_white), COLORS["WM"])]
+        ),
+        sequences=[
+            {
+                "name": name,
+                "scan": small.gray(small.draw(image.data), windows[name], sides),
+                "motion": _motion(provenance.get("motions", {}).get(name), found),
+                "bias": name in found.gains
+                and _bias(found.gains[name], found, small, small_inside),
+                "chart": _chart(found.distributions[name]),
+            }
+            for name, image in found.corrected.items()
+        ],
+    )
+
+
+def _window(image: Image, found: Segmentation) -> tuple[float, float]:
+    values = image.data[found.box][::2, ::2, ::2]
+    low, high = np.percentile(values, 0.5), np.percentile(values[found.mask[::2, ::2, ::2]], 99)
+    return low, low + 1.1 * (high - low)
+
+
+def _motion(matrix: list[list[float]] | None, found: Segmentation) -> dict[str, float] | None:
+    """How far the brain's centre was moved, and by what angle it was turned."""
+    if matrix is None:
+        return None
+    motion = np.array(matrix)
+    center = transform(found.grid.affine, np.array([[(s.start + s.stop) / 2] for s in found.box]))
+    cosine = np.clip((motion[:3, :3].trace() - 1) / 2, -1, 1)
+    shift_mm = np.linalg.norm(transform(motion, center) - center)
+    return {"mm": float(shift_mm), "degrees": float(np.degrees(np.arccos(cosine)))}
+
+
+def _bias(gain: Image, found: Segmentation, mosaic: Mosaic, inside: Array) -> dict[str, Any]:
+    grid = found.grid
+    to_gain = np.linalg.inv(gain.affine) @ grid.affine
+
+    def plane(axis: int, index: int) -> Array:
+        shape = np.delete(grid.shape, axis)
+        voxels = np.insert(all_indices(shape), axis, index, 0)
+        return sample(gain.data, transform(to_gain, voxels)).reshape(shape)
+
+    sheet = mosaic.draw_planes(plane, np.zeros(3))
+    change = sheet / np.median(sheet[inside]) - 1
+    reach = max(np.ceil(20 * np.abs(change[inside]).max()) / 20, 0.1)
+    codes = (128 + 127 * np.clip(change / reach, -1, 1)).astype(np.uint8) * inside
+    stops = np.array([ImageColor.getrgb(color) for color in GAIN_COLORS])
+    palette = np.transpose([np.interp(range(256), (1, 128, 255), band) for band in stops.T])
+    return {"picture": paletted(codes, palette), "percent": round(100 * reach)}
+
+
+def _chart(distribution: Distribution) -> dict[str, Any]:
+    """Points for SVG, with the origin at the top left."""
+    centers, total = distribution.centers, distribution.fitted.sum(0)
+    x = np.linspace(0, CHART_WIDTH, len(centers))
+    top = 1.04 * max(distribution.counts.max(), total.max())
+
+    def points(counts: Array) -> str:
+        y = CHART_HEIGHT * (1 - counts / top)
+        return " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
+
+    rough = (centers[-1] - centers[0]) / 6
+    step = min(s for s in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough)) if s >= rough)
+    ticks = np.arange(np.ceil(centers[0] / step), centers[-1] / step) * step + 0
+    return {
+        "width": CHART_WIDTH,
+        "height": CHART_HEIGHT,
+        "histogram": points(distribution.counts),
+        "total": points(total),
+        "curves": dict(zip(TISSUES, map(points, distribution.fitted), strict=True)),
+        "ticks": [(round(np.interp(tick, centers, x), 1), f"{tick:g}") for tick in ticks],
+    }
