@@ -59,7 +59,9 @@ def all_indices(shape: Any) -> Array:
 
 def indices(flat: Array, shape: tuple[int, ...]) -> Array:
     """Flat indices as 3 x N voxel coordinates."""
-    return np.array(np.unravel_index(flat, shape), np.float32)
+    lines = flat // shape[2]  # several times quicker than np.unravel_index
+    x = lines // shape[1]
+    return np.array([x, lines - x * shape[1], flat - lines * shape[2]], np.float32)
 
 
 def bounding_box(mask: Array, margin: Any = 0) -> Box:

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
@@ -19,6 +20,8 @@ R = TypeVar("R")
 
 # Everything that helps loops vectorise, but not the promise that there is no NaN.
 FAST_MATH = {"afn", "arcp", "contract", "nsz", "reassoc"}
+
+COLUMNS = 16384
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -74,3 +77,12 @@ def in_blocks(function: Callable[..., R], length: int, step: int, *arguments: An
     return each(
         lambda start: function(start, min(start + step, length), *arguments), range(0, length, step)
     )
+
+
+def in_columns(function: Callable[..., Any], *arrays: Any) -> Any:
+    """`function(*arrays)` for a function that treats each column alone, a cacheful at a time."""
+
+    def part(start: int, stop: int) -> Any:
+        return function(*(array[..., start:stop] for array in arrays))
+
+    return np.concatenate(in_blocks(part, arrays[0].shape[-1], COLUMNS), -1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from grisea.image import Array, transform, translation
+from grisea.image import Array, transform
 
 # Takes 3 x N world points. Returns a mean score per point, and each point's 3 x N gradient.
 Score = Callable[[Array], tuple[float, Array]]
@@ -13,25 +13,25 @@ Score = Callable[[Array], tuple[float, Array]]
 RADIUS_MM = 70.0
 
 
-def rotation(vector: Array) -> Array:
-    """The 4 x 4 matrix that turns about `vector` by its length in radians."""
-    angle = np.linalg.norm(vector)
-    x, y, z = vector
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    matrix = np.eye(4)
-    matrix[:3, :3] += np.sinc(angle / np.pi) * cross
-    matrix[:3, :3] += 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * cross @ cross
-    return matrix
+def rotation(vectors: Array) -> Array:
+    """The 4 x 4 matrices that turn about ... x 3 vectors by their lengths in radians."""
+    angle = np.linalg.norm(vectors, axis=-1)[..., None, None]
+    cross = np.zeros((*vectors.shape[:-1], 4, 4))
+    cross[..., (2, 0, 1), (1, 2, 0)], cross[..., (1, 2, 0), (2, 0, 1)] = vectors, -vectors
+    turn = np.sinc(angle / np.pi) * cross + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * cross @ cross
+    return np.eye(4) + turn
 
 
 def compose(parameters: Array) -> Array:
-    """Shift x rotation x zoom x shear, from up to 12 parameters in that order."""
-    full = np.zeros(12)
-    full[: len(parameters)] = parameters
-    turn, zoom, shear = full[3:].reshape(3, 3) / RADIUS_MM
-    shape = np.eye(4)
-    shape[(0, 0, 1), (1, 2, 2)] = shear
-    return translation(full[:3]) @ rotation(turn) @ np.diag([*np.exp(zoom), 1]) @ shape
+    """Shift x rotation x zoom x shear, from ... x up to 12 parameters in that order."""
+    full = np.zeros((*parameters.shape[:-1], 12))
+    full[..., : parameters.shape[-1]] = parameters
+    shape = np.tile(np.eye(4), (*parameters.shape[:-1], 1, 1))
+    shape[..., (0, 0, 1), (1, 2, 2)] = full[..., 9:] / RADIUS_MM
+    shape[..., :3, :] *= np.exp(full[..., 6:9, None] / RADIUS_MM)
+    matrices = rotation(full[..., 3:6] / RADIUS_MM) @ shape
+    matrices[..., :3, 3] = full[..., :3]
+    return matrices
 
 
 def mutual_information(joint: Array) -> tuple[float, Array]:
@@ -58,11 +58,11 @@ def maximize(
     """
     count = points.shape[1]
     homogeneous = np.vstack([points, np.ones(count, np.float32)])
+    nudges = 1e-4 * np.eye(len(start) + 1, len(start), -1)
 
     def evaluate(parameters: Array) -> tuple[float, Array, Array, Array]:
-        matrix = place(parameters)
+        matrix, *nudged = place(parameters + nudges)
         value, pull = score(transform(matrix, points))
-        nudged = [place(parameters + 1e-4 * unit) for unit in np.eye(len(parameters))]
         chain = (np.array(nudged) - matrix)[:, :3].reshape(-1, 12) / 1e-4
         gradient = chain @ (pull @ homogeneous.T).ravel() / count - stiffness * parameters
         return value - 0.5 * np.sum(stiffness * parameters**2), gradient, pull, chain

@@ -9,58 +9,58 @@ import numpy as np
 from grisea.image import Array, Image, all_indices, transform, translation
 from grisea.parallel import each, in_blocks, kernel
 
-F = np.float32
+F, U = np.float32, np.uint64  # unsigned indices spare Numba its test for negative ones
 BLOCK = 16384
 
 
 @kernel
-def _cell(position: float, length: int) -> tuple[np.uint64, np.uint64, np.float32]:
-    """The voxels on either side of a position, and the weight of the second."""
+def _cell(position: float, length: int, stride: int) -> tuple[int, int, np.float32]:
+    """The offset of the voxel below a position, the step to the next, and that one's weight."""
     inside = min(max(F(position), F(0)), F(length - 1))
     low = int(inside)
-    high = min(low + 1, length - 1) if position >= 0 else 0
-    return np.uint64(low), np.uint64(high), inside - F(low)  # unsigned: no wrap-around test
+    return low * stride, stride if position >= 0 and low < length - 1 else 0, inside - F(low)
 
 
 @kernel
 def _sample(start: int, stop: int, volume: Array, points: Array, out: Array) -> None:
+    flat, (width, depth, height, channels) = volume.ravel(), volume.shape
     for n in range(start, stop):
-        x0, x1, u = _cell(points[0, n], volume.shape[0])
-        y0, y1, v = _cell(points[1, n], volume.shape[1])
-        z0, z1, w = _cell(points[2, n], volume.shape[2])
-        a, b, c, d = (F(1) - u) * (F(1) - v), (F(1) - u) * v, u * (F(1) - v), u * v
-        for k in range(volume.shape[3]):
-            near = a * F(volume[x0, y0, z0, k]) + b * F(volume[x0, y1, z0, k])
-            near += c * F(volume[x1, y0, z0, k]) + d * F(volume[x1, y1, z0, k])
-            far = a * F(volume[x0, y0, z1, k]) + b * F(volume[x0, y1, z1, k])
-            far += c * F(volume[x1, y0, z1, k]) + d * F(volume[x1, y1, z1, k])
-            out[k, n] = near + w * (far - near)
+        x, dx, u = _cell(points[0, U(n)], width, depth * height * channels)
+        y, dy, v = _cell(points[1, U(n)], depth, height * channels)
+        z, dz, w = _cell(points[2, U(n)], height, channels)
+        p, q, r, s = (F(1) - u) * (F(1) - v), (F(1) - u) * v, u * (F(1) - v), u * v
+        for k in range(channels):
+            at = x + y + z + k
+            near = p * F(flat[U(at)]) + q * F(flat[U(at + dy)])
+            near += r * F(flat[U(at + dx)]) + s * F(flat[U(at + dx + dy)])
+            at += dz
+            far = p * F(flat[U(at)]) + q * F(flat[U(at + dy)])
+            far += r * F(flat[U(at + dx)]) + s * F(flat[U(at + dx + dy)])
+            out[U(n), U(k)] = near + w * (far - near)
 
 
 @kernel
 def _slope(start: int, stop: int, volume: Array, points: Array, weights: Array, out: Array) -> None:
+    flat, (width, depth, height, channels) = volume.ravel(), volume.shape
     for n in range(start, stop):
-        x0, x1, u = _cell(points[0, n], volume.shape[0])
-        y0, y1, v = _cell(points[1, n], volume.shape[1])
-        z0, z1, w = _cell(points[2, n], volume.shape[2])
-        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = F(0)
-        for k in range(volume.shape[3]):
-            weight = weights[k, n]
-            a0 += weight * F(volume[x0, y0, z0, k])
-            a1 += weight * F(volume[x0, y0, z1, k])
-            b0 += weight * F(volume[x0, y1, z0, k])
-            b1 += weight * F(volume[x0, y1, z1, k])
-            c0 += weight * F(volume[x1, y0, z0, k])
-            c1 += weight * F(volume[x1, y0, z1, k])
-            d0 += weight * F(volume[x1, y1, z0, k])
-            d1 += weight * F(volume[x1, y1, z1, k])
-        a1, b1, c1, d1 = a1 - a0, b1 - b0, c1 - c0, d1 - d0
-        a, b, c, d = a0 + w * a1, b0 + w * b1, c0 + w * c1, d0 + w * d1
-        left, right = a + v * (b - a), c + v * (d - c)
-        out[0, n] = left + u * (right - left)
-        out[1, n] = right - left
-        out[2, n] = (F(1) - u) * (b - a) + u * (d - c)
-        out[3, n] = (F(1) - u) * (a1 + v * (b1 - a1)) + u * (c1 + v * (d1 - c1))
+        x, dx, u = _cell(points[0, U(n)], width, depth * height * channels)
+        y, dy, v = _cell(points[1, U(n)], depth, height * channels)
+        z, dz, w = _cell(points[2, U(n)], height, channels)
+        value = along_x = along_y = along_z = F(0)
+        for k in range(channels):
+            at = x + y + z + k
+            a, b = F(flat[U(at)]), F(flat[U(at + dy)])
+            c, d = F(flat[U(at + dx)]), F(flat[U(at + dx + dy)])
+            at += dz
+            da, db = F(flat[U(at)]) - a, F(flat[U(at + dy)]) - b
+            dc, dd = F(flat[U(at + dx)]) - c, F(flat[U(at + dx + dy)]) - d
+            a, b, c, d = a + w * da, b + w * db, c + w * dc, d + w * dd
+            left, right, weight = a + v * (b - a), c + v * (d - c), weights[U(n), U(k)]
+            value += weight * (left + u * (right - left))
+            along_x += weight * (right - left)
+            along_y += weight * ((F(1) - u) * (b - a) + u * (d - c))
+            along_z += weight * ((F(1) - u) * (da + v * (db - da)) + u * (dc + v * (dd - dc)))
+        out[0, U(n)], out[1, U(n)], out[2, U(n)], out[3, U(n)] = value, along_x, along_y, along_z
 
 
 def _packed(array: Array) -> Array:
@@ -78,15 +78,15 @@ def sample(volume: Array, points: Array) -> Array:
     """The values at the points: N, or channels x N."""
     count = points.shape[1]
     volume_4d = _with_channels(volume)
-    out = np.empty((volume_4d.shape[3], count), np.float32)
+    out = np.empty((count, volume_4d.shape[3]), np.float32)
     in_blocks(_sample, count, BLOCK, volume_4d, _packed(points), out)
-    return out if volume.ndim == 4 else out[0]
+    return out.T if volume.ndim == 4 else out[:, 0]
 
 
 def sample_with_gradient(volume: Array, points: Array, weights: Array) -> tuple[Array, Array]:
     """The sum of the channels under channels x N weights, and its 3 x N gradient per voxel."""
     out = np.empty((4, points.shape[1]), np.float32)
-    arrays = _with_channels(volume), _packed(points), _packed(weights), out
+    arrays = _with_channels(volume), _packed(points), _packed(weights.T), out
     in_blocks(_slope, points.shape[1], BLOCK, *arrays)
     return out[0], out[1:]
 

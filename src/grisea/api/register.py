@@ -52,7 +52,7 @@ def register(
         run.step("Resampling")
         moved = resample(source.image, target.image, found.fixed_to_moving)
         message = f"{target.name} and {source.name} have little in common. Check the moved image."
-        poor = found.information < MIN_INFORMATION
+        poor = bool(found.information < MIN_INFORMATION)
         return RegisterResult(
             fixed_to_moving=found.fixed_to_moving,
             moved=target.restore(moved.data),

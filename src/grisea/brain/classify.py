@@ -10,6 +10,7 @@ from grisea.filters.regions import fill_holes, largest_region
 from grisea.image import Array
 from grisea.model.expectation import expect
 from grisea.model.mrf import relax
+from grisea.parallel import each
 
 T = Tissue
 CSF, GM, WM, OUT = range(4)
@@ -37,30 +38,39 @@ MASK_LEVEL = 0.5
 
 def classify(fitted: HeadFit, voxels: Voxels) -> Array:
     """Kinds x N: the chance of each, given the intensities, the atlas and the neighbours."""
-    evidence = np.zeros((len(KINDS), *voxels.region.shape), np.float32)
+    region = voxels.region
+    evidence = np.zeros((len(KINDS), *region.shape), np.float32)
     evidence[OUT] = 1
-    rows = evidence.reshape(len(KINDS), -1)
     to_priors = load_atlas().to_priors
     if fitted.head.given_mask is not None:
         to_priors = to_priors * WITHIN_MASK
 
-    def weigh(block: slice) -> None:
+    def weigh(slab: slice, block: slice) -> None:
         priors = to_priors @ voxels.stored_maps[:, block].astype(np.float32)
-        likelihoods = expect(fitted.fit.mixture, voxels.values[:, block], priors).likelihoods
-        for row, kind in zip(rows, KINDS @ (priors * likelihoods), strict=True):
-            row[voxels.flat[block]] = kind
+        priors *= expect(fitted.fit.mixture, voxels.values[:, block], priors).likelihoods
+        for dense, kind in zip(evidence, KINDS @ priors, strict=True):
+            dense[slab][region.data[slab]] = kind
 
-    voxels.in_blocks(weigh)
-    belief = relax(evidence, CLASH, voxels.region.voxel_mm, PASSES)
-    return belief.reshape(len(KINDS), -1).take(voxels.flat, 1)
+    voxels.in_slabs(weigh)
+    dense = relax(evidence, CLASH, region.voxel_mm, PASSES)
+    belief = evidence.reshape(len(KINDS), -1)[:, : len(voxels.flat)]  # its memory, reused
+
+    def gather(kind: int) -> None:
+        belief[kind] = dense[kind][region.data]
+
+    each(gather, range(len(KINDS)))
+    return belief
 
 
 def could_be_cortex(voxels: Voxels, belief: Array) -> Array:
     """From 0 to 1 at each voxel."""
     classes = np.flatnonzero(KINDS[GM] + KINDS[WM])
     tissue = voxels.stored_maps[classes].sum(0, dtype=np.uint16) * np.float32(1 / FULL)
-    white = voxels.nearby((belief[WM] > 0.5) & (tissue > 0.1), NEAR_WM_MM)
-    return np.maximum(ramp(white, *NEAR_WM), ramp(tissue, *ATLAS_TISSUE))
+    plausible = ramp(tissue, *ATLAS_TISSUE)
+    unsure = np.flatnonzero((plausible < 1) & (belief[OUT] < 0.95))
+    white = voxels.nearby((belief[WM] > 0.5) & (tissue > 0.1), NEAR_WM_MM, unsure)
+    plausible[unsure] = np.maximum(plausible[unsure], ramp(white, *NEAR_WM))
+    return plausible
 
 
 def brain_mask(head: Head, voxels: Voxels, belief: Array, plausible: Array) -> Array:
@@ -69,9 +79,10 @@ def brain_mask(head: Head, voxels: Voxels, belief: Array, plausible: Array) -> A
         return voxels.pick(head.given_mask)
     inside = belief[CSF] + plausible * (belief[GM] + belief[WM])
     seen = ~np.isnan(voxels.values).all(0)
-    mask = voxels.on_grid((voxels.nearby(inside, MASK_SMOOTHING_MM) > MASK_LEVEL) & seen)
+    mask = voxels.on_grid((voxels.smoothed(inside, MASK_SMOOTHING_MM) > MASK_LEVEL) & seen)
     return fill_holes(largest_region(mask))[voxels.region.data]
 
 
 def ramp(values: Array, low: float, high: float) -> Array:
-    return np.clip((values - low) / (high - low), 0, 1)
+    rise = (values - low) * (1 / (high - low))
+    return rise.clip(0, 1, out=rise)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grisea.brain.atlas import INSIDE, Tissue, Zone
+from grisea.brain.atlas import FULL, INSIDE, Tissue, Zone
 from grisea.brain.classify import CSF, GM, KINDS, OUT, WM, ramp
 from grisea.brain.fitting import BORDERS, HeadFit
 from grisea.brain.voxels import Voxels
@@ -51,9 +51,9 @@ def unmix(
     shares = np.empty((3, len(voxels.flat)), np.float32)
     m = unmixer.mixture
     d = m.means[T.PALE] - m.means[T.WM]
-    distinct = float(ramp(np.sqrt(d @ np.linalg.solve(m.covariances[0], d)), PALE_SD, 2 * PALE_SD))
+    distinct = float(np.clip(np.sqrt(d @ np.linalg.solve(m.covariances[0], d)) / PALE_SD - 1, 0, 1))
 
-    def fill(block: slice) -> None:
+    def fill(_: slice, block: slice) -> None:
         maps, chances = voxels.maps(block), belief[:, block]
         maps[T.WM] += (1 - distinct) * maps[T.PALE]
         maps[T.PALE] *= distinct * PALE_W
@@ -63,14 +63,16 @@ def unmix(
         part[GM] *= 1 - ramp(maps[T.VENTRICLE] / around, *PLEXUS)
         shares[:, block] = part if stripped else part * (1 - chances[OUT])
 
-    voxels.in_blocks(fill)
+    voxels.in_slabs(fill)
+    deep = voxels.stored_maps[Zone.DEEP]
     gray = shares[GM] * (shares[GM] > 0.3)
-    deep = voxels.nearby(gray * voxels.stored_maps[Zone.DEEP] / 255, LESION_MM)
-    lesion = shares[GM] * ramp(deep / (voxels.nearby(gray, LESION_MM) + 1e-3), *LESION)
-    shares[GM] -= lesion
-    shares[WM] += lesion
+    suspects = np.flatnonzero((deep > 0) & (shares[GM] > 0.02))
+    deep_gray, any_gray = (voxels.nearby(v, LESION_MM, suspects) for v in (gray * deep, gray))
+    lesion = shares[GM, suspects] * ramp(deep_gray / (FULL * any_gray + 0.25), *LESION)
+    shares[GM, suspects] -= lesion
+    shares[WM, suspects] += lesion
     solid = plausible * (shares[GM] + shares[WM] > SOLID)
-    shares[GM:] *= ramp(voxels.nearby(solid, SUPPORT_MM), *SUPPORT)
+    shares[GM:] *= ramp(voxels.smoothed(solid, SUPPORT_MM), *SUPPORT)
     shares[CSF] = 1 - shares[GM] - shares[WM]
     return np.clip(shares, 0, 1, out=shares)
 

@@ -9,13 +9,13 @@ from grisea.align.resample import resample, sample
 from grisea.brain.atlas import FULL, Tissue, Zone, load_atlas, near_skull
 from grisea.brain.fitting import HeadFit
 from grisea.brain.head import Head
-from grisea.filters.smooth import blur
+from grisea.filters.smooth import blur, shrink
 from grisea.image import Array, Box, Image, bounding_box, indices, transform
-from grisea.parallel import in_blocks
+from grisea.parallel import each, in_blocks
 
 # Nothing further than this outside the warped atlas's inner skull can be brain.
 REACH_MM = 6.0
-BLOCK = 32768
+SLAB_VOXELS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +27,28 @@ class Voxels:
     flat: Array  # indices into `region`
     values: Array  # channels, denoised and free of bias
     stored_maps: Array  # the warped atlas, in bytes
+    planes: Array  # where each plane's voxels start, and the last one's end
 
     def maps(self, block: slice) -> Array:
-        return self.stored_maps[:, block] * np.float32(1 / FULL)
+        return np.multiply(self.stored_maps[:, block], np.float32(1 / FULL))
 
-    def in_blocks(self, work: Callable[[slice], None]) -> None:
-        in_blocks(lambda start, stop: work(slice(start, stop)), len(self.flat), BLOCK)
+    def in_slabs(self, work: Callable[[slice, slice], None]) -> None:
+        """Call `work` with a few planes at a time, and with the block of N that they hold."""
+
+        def slab(start: int, stop: int) -> None:
+            if self.planes[stop] > self.planes[start]:
+                work(slice(start, stop), slice(self.planes[start], self.planes[stop]))
+
+        _, depth, height = self.region.shape
+        in_blocks(slab, len(self.planes) - 1, max(SLAB_VOXELS // (depth * height), 1))
 
     def on_grid(self, values: Array) -> Array:
         dense = np.zeros((*values.shape[:-1], *self.region.shape), values.dtype)
-        for row in np.ndindex(values.shape[:-1]):
+
+        def fill(row: tuple[int, ...]) -> None:
             dense[row][self.region.data] = values[row]
+
+        each(fill, np.ndindex(values.shape[:-1]))
         return dense
 
     def pick(self, volume: Array) -> Array:
@@ -49,10 +60,16 @@ class Voxels:
         pairs = zip(head.box, self.box, strict=True)
         return tuple(slice(a.start + b.start, a.start + b.stop) for a, b in pairs)
 
-    def nearby(self, values: Array, sigma_mm: float) -> Array:
-        """The mean of `values` around each voxel."""
+    def smoothed(self, values: Array, sigma_mm: float) -> Array:
         region = self.region
         return blur(self.on_grid(values), sigma_mm / region.voxel_mm)[region.data]
+
+    def nearby(self, values: Array, sigma_mm: float, at: Array) -> Array:
+        """The same, quicker for a wide mean that is needed only at the indices `at`."""
+        region = self.region
+        coarse = shrink(Image(self.on_grid(values), region.affine), sigma_mm, sigma_mm)
+        to_coarse = np.linalg.inv(coarse.affine) @ region.affine
+        return sample(coarse.data, transform(to_coarse, indices(self.flat[at], region.shape)))
 
 
 def at_every_voxel(fitted: HeadFit) -> Voxels:
@@ -61,16 +78,19 @@ def at_every_voxel(fitted: HeadFit) -> Voxels:
     box = bounding_box(mask, 1)
     region = Image(mask, head.grid.affine).crop(box)
     flat = np.flatnonzero(region.data)
+    planes = np.searchsorted(flat, np.arange(region.shape[0] + 1) * region.data[0].size)
+    values = np.empty((len(fitted.values), len(flat)), np.float32)
     maps = np.empty((len(Tissue) + len(Zone), len(flat)), np.uint8)
-    voxels = Voxels(region, box, flat, fitted.values.compress(mask.ravel(), 1), maps)
+    voxels = Voxels(region, box, flat, values, maps, planes)
     to_atlas = head.placement.world_to_template @ region.affine
+    channels = [channel.reshape(mask.shape)[box] for channel in fitted.values]
 
-    def fill(block: slice) -> None:
+    def fill(slab: slice, block: slice) -> None:
         points, gains = fitted.fit.at(transform(to_atlas, indices(flat[block], region.shape)))
-        voxels.values[:, block] /= gains
-        maps[:, block] = atlas.maps_at(points) + 0.5
+        values[:, block] = [channel[slab][region.data[slab]] for channel in channels] / gains
+        maps[:, block] = (atlas.maps_at(points) + 0.5).astype(np.uint8)
 
-    voxels.in_blocks(fill)
+    voxels.in_slabs(fill)
     return voxels
 
 

@@ -7,31 +7,40 @@ import numpy as np
 from grisea.image import Array, Image, translation
 from grisea.parallel import in_blocks
 
-# A filter's matrix is a band. It is applied this many rows at a time, skipping the zeros.
-BAND_ROWS = 32
+# A large volume is filtered this many planes at a time, and this many rows of a matrix at a time.
+SMALL, PLANES, BAND = 1_000_000, 8, 32
 
 
 def along_axes(volume: Array, matrices: Sequence[Array]) -> Array:
     """Multiply each of the last three axes by its matrix, of shape (new length, old length)."""
     first, second, third = matrices
     *lead, x, y, z = volume.shape
-    volume = _product(first, volume.reshape(*lead, x, y * z)).reshape(*lead, len(first), y, z)
-    volume = _product(second, volume)
-    return (volume.reshape(-1, z) @ third.T).reshape(*volume.shape[:-1], len(third))
-
-
-def _product(matrix: Array, stack: Array) -> Array:
-    if matrix.all():
-        return matrix @ stack
-    out = np.empty((*stack.shape[:-2], len(matrix), stack.shape[-1]), np.float32)
+    if volume.size < SMALL and len(first) * len(second) * len(third) < SMALL:
+        volume = (first @ volume.reshape(*lead, x, y * z)).reshape(*lead, len(first), y, z)
+        return second @ volume @ third.T
+    out = np.empty((*lead, len(first), len(second), len(third)), np.float32)
 
     def fill(start: int, stop: int) -> None:
-        used = np.flatnonzero(matrix[start:stop].any(0))
-        band = slice(used[0], used[-1] + 1)
-        np.matmul(matrix[start:stop, band], stack[..., band, :], out=out[..., start:stop, :])
+        rows, band = _band(first[start:stop])
+        slab = rows @ volume[..., band, :, :].reshape(*lead, -1, y * z).astype(
+            np.float32, copy=False
+        )
+        slab = slab.reshape(*lead, -1, y, z)
+        bands = [_band(second[row : row + BAND]) for row in range(0, len(second), BAND)]
+        slab = np.concatenate([rows @ slab[..., band, :] for rows, band in bands], -2)
+        for row in range(0, len(third), 2 * BAND):
+            rows, band = _band(third[row : row + 2 * BAND])
+            out[..., start:stop, :, row : row + 2 * BAND] = slab[..., band] @ rows.T
 
-    in_blocks(fill, len(matrix), BAND_ROWS)
+    in_blocks(fill, len(first), PLANES)
     return out
+
+
+def _band(rows: Array) -> tuple[Array, slice]:
+    """Rows of a filter without the columns that are all zero."""
+    used = np.flatnonzero(rows.any(0))
+    band = slice(used[0], used[-1] + 1)
+    return rows[:, band], band
 
 
 def _gaussian_rows(centers: Array, length: int, sigma: float) -> Array:
@@ -45,16 +54,16 @@ def blur(volume: Array, sigma_voxels: Array) -> Array:
     """Gaussian smoothing of the last three axes."""
     axes = zip(volume.shape[-3:], sigma_voxels, strict=True)
     rows = [_gaussian_rows(np.arange(length), length, sigma) for length, sigma in axes]
-    return along_axes(volume.astype(np.float32, copy=False), rows)
+    return along_axes(volume, rows)
 
 
-def shrink(image: Image, spacing_mm: float) -> Image:
+def shrink(image: Image, spacing_mm: float, sigma_mm: float | None = None) -> Image:
     """A smoothed copy with voxels `spacing_mm` apart, along the axes where they were nearer."""
     shape = np.array(image.data.shape[-3:])
     steps = np.maximum(spacing_mm / image.voxel_mm, 1)
     counts = np.ceil(shape / steps - 1e-3).astype(int)
     starts = (shape - 1 - steps * (counts - 1)) / 2
-    sigmas = 0.5 * spacing_mm / image.voxel_mm
+    sigmas = (sigma_mm or spacing_mm / 2) / image.voxel_mm
     rows = [
         _gaussian_rows(start + step * np.arange(count), length, sigma)
         for start, step, count, length, sigma in zip(
@@ -62,4 +71,4 @@ def shrink(image: Image, spacing_mm: float) -> Image:
         )
     ]
     affine = image.affine @ translation(starts) @ np.diag([*steps, 1])
-    return Image(along_axes(image.data.astype(np.float32, copy=False), rows), affine)
+    return Image(along_axes(image.data, rows), affine)

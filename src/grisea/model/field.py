@@ -50,24 +50,33 @@ class SmoothField:
         `gradient` and `curvature` are components x N, at `nodes`. The normal equations are solved
         by preconditioned conjugate gradients, so that no points x cosines matrix is ever built.
         """
-        transposed = [basis.T for basis in self.bases]
         slope, weight = np.zeros((2, *self.values.shape), np.float32)
         for dense, sparse in zip((*slope, *weight), (*gradient, *curvature), strict=True):
             dense.ravel()[nodes] = sparse
+        residual = along_axes(slope, [basis.T for basis in self.bases])
+        residual -= penalty * self.coefficients
+        # The curvature is pooled into cells that just resolve the shortest wave.
+        pools = [_pooling(*basis.shape) for basis in self.bases]
+        bases = [p @ b / p.sum(1, keepdims=True) for p, b in zip(pools, self.bases, strict=True)]
+        weight, transposed = along_axes(weight, pools), [basis.T for basis in bases]
         diagonal = along_axes(weight, [basis**2 for basis in transposed]) + penalty + 1e-12
-        residual = along_axes(slope, transposed) - penalty * self.coefficients
         step, direction = np.zeros_like(residual), np.zeros_like(residual)
         previous: Array = np.ones(1, np.float32)
         for _ in range(CG_STEPS):
             scaled = residual / diagonal
             size = _dot(residual, scaled)
             direction, previous = scaled + size / previous * direction, size
-            image = along_axes(weight * along_axes(direction, self.bases), transposed)
+            image = along_axes(weight * along_axes(direction, bases), transposed)
             image += penalty * direction
             length = size / _dot(direction, image)
             step += length * direction
             residual -= length * image
         return step
+
+
+def _pooling(length: int, cosines: int) -> Array:
+    cells = np.arange(length) // max(int(length / (1.4 * cosines)), 1)
+    return (cells == np.arange(cells[-1] + 1)[:, None]).astype(np.float32)
 
 
 def _dot(a: Array, b: Array) -> Array:

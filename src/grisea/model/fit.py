@@ -67,8 +67,9 @@ def fit(
     """
     lattice = sample.lattice
     bias = SmoothField.zero(len(values), lattice, bias_field.WAVELENGTH_MM)
-    warp = SmoothField.zero(3, lattice, warp_field.WAVELENGTH_MM)
-    priors = template.priors_at(sample.points) * allowed
+    flat = SmoothField.zero(3, lattice, warp_field.WAVELENGTH_MM)
+    warp = warp_field.Warp.of(flat, sample, template)
+    priors = warp.priors * allowed
     mixture = Mixture.start(stages[0].design, values, priors)
     history = []
     for stage in stages:
@@ -78,7 +79,8 @@ def fit(
             corrected = values * np.exp(-bias.at(sample.nodes))
             mixture = mixture.updated(expect(mixture, corrected, priors).moments)
             expected = expect(mixture, corrected, priors, gauges=stage.design.shares @ gauges)
-            history.append(float(np.log((priors * expected.likelihoods).sum(0)).mean(dtype=float)))
+            each_point = np.log(np.einsum("cn,cn->n", priors, expected.likelihoods))
+            history.append(float(each_point.mean(dtype=float)))
             mixture = mixture.updated(expected.moments)
             bias = bias_field.improve_bias(
                 bias, sample.nodes, expected.gain_slopes, stage.bias_stiffness
@@ -86,5 +88,5 @@ def fit(
             warp = warp_field.improve_warp(
                 warp, sample, template, expected.likelihoods * allowed, stage.warp_stiffness
             )
-            priors = template.priors_at(sample.points + warp.at(sample.nodes)) * allowed
-    return Fit(mixture, bias, warp, lattice, priors, tuple(history))
+            priors = warp.priors * allowed
+    return Fit(mixture, bias, warp.field, lattice, priors, tuple(history))

@@ -16,7 +16,13 @@ def relax(evidence: Array, clash: Array, voxel_mm: Array, passes: int) -> Array:
     off counts for less. Even planes are updated, then odd ones, so threads never meet.
     """
     closeness = np.minimum(1 / voxel_mm, 1).astype(F)
-    belief = evidence / evidence.sum(0)
+    belief = np.empty_like(evidence)
+
+    def normalize(start: int, stop: int) -> None:
+        slab = evidence[:, start:stop]
+        np.divide(slab, slab.sum(0), out=belief[:, start:stop])
+
+    in_blocks(normalize, evidence.shape[1], 4)
     for parity in (0, 1) * passes:
         arguments = parity, evidence, clash.astype(F), closeness, belief
         in_blocks(_update, evidence.shape[1], 16, *arguments)

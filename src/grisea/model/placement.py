@@ -68,7 +68,7 @@ def _information(bins: Array, template: Image) -> Score:
     def score(points: Array) -> tuple[float, Array]:
         voxels = transform(to_voxels, points)
         value, pointwise = mutual_information((sample(template.data, voxels) @ bins).astype(float))
-        gradient = sample_with_gradient(template.data, voxels, pointwise @ bins.T)[1]
+        gradient = sample_with_gradient(template.data, voxels, (bins @ pointwise.T).T)[1]
         return value, to_voxels[:3, :3].T.astype(np.float32) @ gradient
 
     return score

@@ -21,12 +21,12 @@ class Template:
     def priors_at(self, points: Array) -> Array:
         return self.to_priors @ self.maps_at(points)
 
-    def explains(self, points: Array, likelihoods: Array) -> tuple[float, Array]:
-        """The log-likelihood of classes x N likelihoods, and its gradient at each point."""
+    def pull(self, points: Array, likelihoods: Array) -> Array:
+        """The gradient of each point's log-likelihood, given that of each class (classes x N)."""
         to_voxels = np.linalg.inv(self.maps.affine).astype(np.float32)
-        weights = self.to_priors.T @ likelihoods
+        weights = (likelihoods.T @ self.to_priors).T
         total, slope = sample_with_gradient(self.maps.data, transform(to_voxels, points), weights)
-        return float(np.log(total).sum(dtype=float)), to_voxels[:3, :3].T @ (slope / total)
+        return to_voxels[:3, :3].T @ (slope / total)
 
     def classes_first(self, spacing_mm: float) -> Image:
         """The priors as classes x X x Y x Z, at the voxels about `spacing_mm` apart."""

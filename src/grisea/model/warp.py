@@ -1,11 +1,14 @@
 """The warp: a smooth, invertible displacement in the template's world, in mm."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from grisea.image import Array
 from grisea.model.field import SmoothField
 from grisea.model.sample import Sample
 from grisea.model.template import Template
+from grisea.parallel import in_columns
 
 WAVELENGTH_MM = 18.0
 # Stretching costs as much as bending at a wavelength of 115 mm, and holds the longest waves.
@@ -14,23 +17,36 @@ STRETCH_PER_MM2 = 0.003
 MIN_JACOBIAN = 0.05
 
 
+@dataclass(frozen=True, eq=False)
+class Warp:
+    field: SmoothField
+    points: Array  # where it takes the sample's points
+    priors: Array  # the template's there, classes x N
+
+    @classmethod
+    def of(cls, field: SmoothField, sample: Sample, template: Template) -> "Warp":
+        points = sample.points + field.at(sample.nodes)
+        return cls(field, points, in_columns(template.priors_at, points))
+
+
 def improve_warp(
-    warp: SmoothField, sample: Sample, template: Template, likelihoods: Array, stiffness: float
-) -> SmoothField:
+    warp: Warp, sample: Sample, template: Template, likelihoods: Array, stiffness: float
+) -> Warp:
     """One Gauss-Newton step, shortened until it explains the likelihoods better without folding."""
-    penalty = stiffness * warp.frequency_squared * (warp.frequency_squared + STRETCH_PER_MM2)
+    field = warp.field
+    penalty = stiffness * field.frequency_squared * (field.frequency_squared + STRETCH_PER_MM2)
 
-    def score(field: SmoothField) -> tuple[float, Array]:
-        value, gradient = template.explains(sample.points + field.at(sample.nodes), likelihoods)
-        return value - field.energy(penalty), gradient
+    def score(trial: Warp) -> float:
+        each_point = np.log(np.einsum("cn,cn->n", trial.priors, likelihoods))
+        return each_point.sum(dtype=float) - trial.field.energy(penalty)
 
-    value, gradient = score(warp)
+    gradient = in_columns(template.pull, warp.points, likelihoods)
     size = np.abs(gradient)  # a diagonal stand-in for the gradient's outer product
-    step = warp.newton_step(sample.nodes, gradient, 0.5 * size * size.sum(0), penalty)
+    step = field.newton_step(sample.nodes, gradient, 0.5 * size * size.sum(0), penalty)
     for length in (1, 0.5, 0.25):
-        trial = warp.moved(length * step)
-        squeeze = jacobians(trial.values / sample.lattice.voxel_mm[0].item()).min()
-        if squeeze > MIN_JACOBIAN and score(trial)[0] > value:
+        trial = Warp.of(field.moved(length * step), sample, template)
+        squeeze = jacobians(trial.field.values / sample.lattice.voxel_mm[0].item()).min()
+        if squeeze > MIN_JACOBIAN and score(trial) > score(warp):
             return trial
     return warp
 
