@@ -60,6 +60,11 @@ def region(world, ellipsoids):
     return np.max(shares, 0)
 
 
+def ball(radius):
+    offsets = np.indices((2 * int(radius) + 1,) * 3) - int(radius)
+    return np.linalg.norm(offsets, axis=0) <= radius
+
+
 def ramp(values, low, high):
     return np.clip((values - low) / (high - low), 0, 1)
 
@@ -93,7 +98,14 @@ def build():
     pools, _ = ndimage.label(ndimage.binary_erosion((inside - tissue > 0.6) & (abs(world[0]) > 3)))
     seeds = np.array([(side * x, y, z) for x, y, z in VENTRICLE_SEEDS for side in (-1, 1)])
     lateral = np.isin(pools, np.setdiff1d(pools[tuple((seeds - affine[:3, 3]).astype(int).T)], 0))
-    ventricle = expit((4 - ndimage.distance_transform_edt(~lateral)) / 0.7)
+    from_ventricle_mm = ndimage.distance_transform_edt(~lateral)
+    ventricle = expit((4 - from_ventricle_mm) / 0.7)
+
+    # The template's own partial volume lines the ventricles with a film of false grey matter.
+    film = (gm - ndimage.grey_opening(gm, footprint=ball(2.5))) * expit(
+        (6 - from_ventricle_mm) / 0.7
+    )
+    gm, wm, tissue = gm - film, wm + film / 2, tissue - film / 2
 
     # Above a plane from the brow to the nape, skull, scalp and air follow in turn.
     # Below it lie the face and the neck, which the template does not show.

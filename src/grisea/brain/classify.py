@@ -34,6 +34,7 @@ PASSES = 2
 NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.005, 0.01), (0.3, 0.5)
 MASK_SMOOTHING_MM = 1.0
 MASK_LEVEL = 0.5
+FA, FB, FW, PQ = 0.35, 15, 0.27, (0.8, 0.98)
 
 
 def classify(fitted: HeadFit, voxels: Voxels) -> Array:
@@ -45,10 +46,18 @@ def classify(fitted: HeadFit, voxels: Voxels) -> Array:
     if fitted.head.given_mask is not None:
         to_priors = to_priors * WITHIN_MASK
 
+    fluid = fitted.pure_csf(PQ)
+    means = fitted.fit.mixture.means
+    width = FW * min(np.linalg.norm(fluid - means[T.SKULL]), np.linalg.norm(fluid - means[T.GM]))
+
     def weigh(slab: slice, block: slice) -> None:
         priors = to_priors @ voxels.stored_maps[:, block].astype(np.float32)
         priors *= expect(fitted.fit.mixture, voxels.values[:, block], priors).likelihoods
-        for dense, kind in zip(evidence, KINDS @ priors, strict=True):
+        kinds = KINDS @ priors
+        distance = np.nansum((voxels.values[:, block] - fluid[:, None].astype(np.float32)) ** 2, 0)
+        likeness = np.exp(distance * np.float32(-0.5 / width**2))
+        kinds[OUT] /= 1 + kinds[CSF] / kinds[:OUT].sum(0) * (FA - 1 + FB * likeness)
+        for dense, kind in zip(evidence, kinds, strict=True):
             dense[slab][region.data[slab]] = kind
 
     voxels.in_slabs(weigh)

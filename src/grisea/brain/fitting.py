@@ -66,6 +66,20 @@ class HeadFit:
         joint = fit.priors * expected.likelihoods
         return values, expected, joint / joint.sum(0)
 
+    def pure_csf(self, quantiles: tuple[float, float]) -> Array:
+        """The mean of the CSF between these quantiles, counted away from grey matter."""
+        values, _, belief = self.on_sample
+        mixture = self.fit.mixture
+        fluid = values[:, belief[T.CSF] + belief[T.VENTRICLE] > 0.5]
+        fluid = fluid[:, ~np.isnan(fluid).all(0)]
+        if fluid.shape[1] < 20:
+            return mixture.means[T.CSF]
+        fluid = np.where(np.isnan(fluid), mixture.means[T.CSF, :, None], fluid)
+        step = fluid.mean(1) - mixture.means[T.GM]
+        away = np.linalg.solve(mixture.covariances[T.GM], step) @ fluid
+        low, high = np.quantile(away, quantiles, method="nearest")
+        return fluid[:, (away >= low) & (away <= high)].mean(1)
+
 
 def fit_head(head: Head) -> HeadFit:
     values, scales, noise = _intensities(head)

@@ -14,15 +14,15 @@ T = Tissue
 # matter, stand for pure CSF.
 PURE_CSF = (0.7, 0.9)
 # Any tissue can lie anywhere, but grey matter seldom near a ventricle.
-FLOOR, VENTRICLE_FLOOR, GM_BY_VENTRICLE = 0.02, 0.05, 0.2
+FLOOR, VENTRICLE_FLOOR, GM_BY_VENTRICLE = 0.02, 0.05, 0.1
 # How much the classification, with its neighbours, adds to the atlas as a prior.
 CONTEXT = 0.1
 PALE_SD = 0.5
 PALE_W = 1.0
+MC = 0.06
+OUTSIDE = (0.9, 0.5)
 # Where most of the grey-looking tissue this near lies deep in the white matter, it is lesion.
 LESION_MM, LESION = 3.0, (0.5, 0.7)
-# Grey-looking tissue where the atlas is this sure of a ventricle is choroid plexus.
-PLEXUS = (0.4, 0.7)
 # A voxel can hold cortex only next to one that is mostly tissue. Dura and vessels are not.
 SOLID, SUPPORT_MM, SUPPORT = 0.75, 1.0, (0.03, 0.1)
 SUBSAMPLE = 60_000
@@ -32,16 +32,16 @@ def unmixer_for(fitted: HeadFit, voxels: Voxels, belief: Array) -> Unmixer:
     some = slice(None, None, 1 + len(voxels.flat) // SUBSAMPLE)
     values, mixture = voxels.values[:, some], fitted.fit.mixture
     means = mixture.means[INSIDE].copy()
-    fluid = values[:, belief[CSF, some] > 0.5]
-    if fluid.shape[1] > 20:
-        fluid = np.where(np.isnan(fluid), means[T.CSF, :, None], fluid)
-        away = np.linalg.solve(mixture.covariances[T.GM], fluid.mean(1) - means[T.GM]) @ fluid
-        low, high = np.quantile(away, PURE_CSF, method="nearest")
-        means[[T.CSF, T.VENTRICLE]] = fluid[:, (away >= low) & (away <= high)].mean(1)
+    means[[T.CSF, T.VENTRICLE]] = fitted.pure_csf(PURE_CSF)
     unmixer = Unmixer.of(means, mixture.covariances[T.WM], KINDS[:OUT, INSIDE], BORDERS)
+    blur = (
+        MC
+        * np.diag([0] + [1] * (len(values) - 1))
+        * ((means[1] - means[2]) ** 2 + 0.25 * (means[0] - means[1]) ** 2)
+    )
     inside = belief[OUT, some] < 0.1
     priors = _priors(voxels.maps(some), belief[:, some])
-    return unmixer.tuned(values[:, inside], priors[:, inside])
+    return unmixer.tuned(values[:, inside], priors[:, inside], blur)
 
 
 def unmix(
@@ -59,9 +59,7 @@ def unmix(
         maps[T.PALE] *= distinct * PALE_W
         part = unmixer.shares(voxels.values[:, block], _priors(maps, chances))
         part += chances[:OUT] * (1 - part.sum(0))
-        around = maps[T.VENTRICLE] + maps[T.GM] + maps[T.NUCLEI] + 0.3 * maps[T.WM] + FLOOR
-        part[GM] *= 1 - ramp(maps[T.VENTRICLE] / around, *PLEXUS)
-        shares[:, block] = part if stripped else part * (1 - chances[OUT])
+        shares[:, block] = part if stripped else part * ramp(chances[OUT], *OUTSIDE)
 
     voxels.in_slabs(fill)
     deep = voxels.stored_maps[Zone.DEEP]

@@ -28,12 +28,12 @@ class Unmixer:
         affinities = np.array([*borders.values()], np.float32)[:, None]
         return cls(Mixture.pooled(design, means, noise), kinds.astype(np.float32), affinities)
 
-    def tuned(self, values: Array, priors: Array, rounds: int = 3) -> "Unmixer":
+    def tuned(self, values: Array, priors: Array, extra: Array, rounds: int = 3) -> "Unmixer":
         """With the noise that these points show, so that a blurred channel counts for less."""
         mixture, priors = self.mixture, self._with_borders(priors)
         for _ in range(rounds):
             noise = mixture.scatter(expect(mixture, values, priors).moments)
-            mixture = Mixture.pooled(mixture.design, mixture.means, noise)
+            mixture = Mixture.pooled(mixture.design, mixture.means, noise + extra)
         return replace(self, mixture=mixture)
 
     def shares(self, values: Array, priors: Array) -> Array:
