@@ -6,10 +6,10 @@ import pytest
 from scipy import ndimage
 
 from grisea import InputError
+from grisea.brain.stripping.balls import dilate, seal
 from grisea.brain.stripping.bet import bet
 from grisea.brain.stripping.grow import grow
 from grisea.brain.stripping.morphology import morphology
-from grisea.brain.stripping.shapes import dilate, seal
 from grisea.brain.stripping.surface import enclosed, sphere
 from grisea.image import Image
 
@@ -52,14 +52,6 @@ def test_volumes_and_slices_of_every_contrast(strip, contrast, box):
     mask = strip(image.crop(box))
     assert (mask.shape, mask.dtype) == (truth[box].shape, bool)
     assert dice(mask, truth[box]) > 0.93
-
-
-@every_method
-@pytest.mark.parametrize("zoom", [1, 7])
-def test_a_picture_takes_its_scale_from_the_head(strip, zoom):
-    image, truth = phantom()
-    picture, truth = (ndimage.zoom(a[AXIAL], (zoom, zoom, 1), order=0) for a in (image.data, truth))
-    assert dice(strip(Image(picture, np.eye(4))), truth) > 0.95
 
 
 @every_method

@@ -57,7 +57,7 @@ class Run:
             "warnings": every,
             "provenance": provenance,
             "sources": tuple(self.sources),
-            "suffix": ".png" if next(iter(scans)).is_picture else ".nii.gz",
+            "suffix": ".png" if any(scan.is_picture for scan in scans) else ".nii.gz",
         }
 
 

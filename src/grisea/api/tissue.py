@@ -10,16 +10,21 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
-from grisea.api.inputs import SEQUENCES, read_inputs
+from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
+from grisea.api.method import MODEL, Method
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.brain.head import assemble
 from grisea.brain.segmentation import TISSUES, Segmentation
 from grisea.brain.tissue import segment
-from grisea.image import Image
+from grisea.image import Array, Image
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
 from grisea.report.tissue import COLORS, tissue_report
+
+# Each class's label, name and colour. GMWM is where mean shift could not divide GM from WM.
+CLASSES = {short: (code, name, COLORS[short]) for short, (code, name) in TISSUES.items()}
+CLASSES["GMWM"] = (12, "Gray and White Matter, undivided", "#009E73")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,25 +46,27 @@ class TissueResult(Result):
         return tissue_report(self._segmentation, self._volume_rows(), self.provenance)
 
     def files(self) -> dict[str, Content]:
+        state = "biascorr" if self._segmentation.gains else "preproc"
         images = {
-            **{f"desc-biascorr_{SEQUENCES[key]}": image for key, image in self.corrected.items()},
+            **{f"desc-{state}_{SEQUENCES[key]}": image for key, image in self.corrected.items()},
             **{f"label-{name}_probseg": image for name, image in self.fractions.items()},
             "dseg": self.labels,
             "label-brain_mask": self.mask,
         }
-        names = sorted((code, name, short) for short, (code, name) in TISSUES.items())
+        classes = sorted((*CLASSES[short], short) for short in self.fractions)
         files: dict[str, Content] = {
             "report.html": lambda path: path.write_text(self.report(), "utf-8", "backslashreplace"),
             **{name + self.suffix: image for name, image in images.items()},
             "dseg.tsv": [
-                {"index": code, "name": name, "abbreviation": short, "color": COLORS[short]}
-                for code, name, short in names
+                {"index": code, "name": name, "abbreviation": short, "color": color}
+                for code, name, color, short in classes
             ],
             "volumes.tsv": self._volume_rows(),
         }
         if self.provenance["settings"]["dicom_seg"]:
             labels = self._segmentation.whole(self._segmentation.labels)
-            files["dseg.dcm"] = partial(write_dicom_seg, labels, dict(TISSUES.values()), self._scan)
+            names = {code: name for code, name, *_ in classes}
+            files["dseg.dcm"] = partial(write_dicom_seg, labels, names, self._scan)
         return files
 
     def _volume_rows(self) -> list[dict[str, Any]]:
@@ -83,6 +90,7 @@ def segment_tissue(
     t2star: Source | None = None,
     pd: Source | None = None,
     flair: Source | None = None,
+    method: str | Method = MODEL,
     mask: Source | None = None,
     exclude: Source | None = None,
     series: str | None = None,
@@ -96,8 +104,10 @@ def segment_tissue(
     Give any of the sequences, as paths or nibabel images, or a DICOM `study` to pick them from.
     They may have a skull or not, and need not be aligned. `mask` replaces the brain mask, and
     `exclude` marks voxels to leave out. With `dicom_seg`, `save` also writes a DICOM SEG.
+    `method` is "model", "kmeans", "gmm", "mvq", "meanshift" or "fcm", or a `Method` with options.
     `progress` is called with the name of each step.
     """
+    method = method if isinstance(method, Method) else Method(method)
     sources = dict(zip(SEQUENCES, (t1, t1c, t2, t2star, pd, flair), strict=True))
     with running("tissue", threads, progress) as run:
         inputs = read_inputs(
@@ -107,27 +117,24 @@ def segment_tissue(
         if dicom_seg:
             check_dicom_seg(scan)
         with run.naming_inputs():
-            run.step("Aligning")
-            head = assemble(inputs.images, scan.oriented, inputs.mask, inputs.exclude)
-            found = segment(head, run.step)
+            found = _segment(method, inputs, run.step)
         settings = {
-            "method": "model",
+            "method": method.name,
+            **method.options,
             "mask": _digest(inputs.mask),
             "exclude": _digest(inputs.exclude),
             "pixel_mm": pixel_mm,
             "dicom_seg": dicom_seg,
         }
-        unit, voxel_size = _unit(scan)
+        unit, voxel_size = size_unit(scan)
+        maps, volumes = maps_and_sizes(found, voxel_size)
         return TissueResult(
-            volumes=found.sizes(voxel_size),
+            volumes=volumes,
             unit=unit,
             partial=found.partial,
             labels=scan.restore(found.whole(found.labels)),
             mask=scan.restore(found.whole(found.mask)),
-            fractions={
-                name: scan.restore(found.whole(fraction))
-                for name, fraction in zip(TISSUES, found.fractions, strict=True)
-            },
+            fractions={name: scan.restore(found.whole(share)) for name, share in maps.items()},
             corrected={key: scan.restore(image.data) for key, image in found.corrected.items()},
             _segmentation=found,
             _scan=scan,
@@ -135,7 +142,32 @@ def segment_tissue(
         )
 
 
-def _unit(scan: Scan) -> tuple[str, float]:
+def _segment(method: Method, inputs: Inputs, progress: Progress) -> Segmentation:
+    if method != Method():
+        from grisea.api.classical import segment_by
+
+        return segment_by(method, inputs, progress)
+    progress("Aligning")
+    head = assemble(inputs.images, inputs.first.oriented, inputs.mask, inputs.exclude)
+    return segment(head, progress)
+
+
+def maps_and_sizes(
+    found: Segmentation, voxel_size: float
+) -> tuple[dict[str, Array], dict[str, float | None]]:
+    """A tissue that a method left mixed with another has no size."""
+    maps, sizes = dict(zip(TISSUES, found.fractions, strict=True)), found.sizes(voxel_size)
+    warned = {warning.name for warning in found.warnings}
+    if "gm-wm-merged" in warned:
+        undivided = maps["GM"] * (found.labels == CLASSES["GMWM"][0])
+        maps |= {"GM": maps["GM"] - undivided, "GMWM": undivided}
+        sizes |= dict.fromkeys(("GM", "WM"))
+    if "csf-merged" in warned:
+        sizes |= dict.fromkeys(("CSF", "brain_parenchymal_fraction"))
+    return maps, sizes
+
+
+def size_unit(scan: Scan) -> tuple[str, float]:
     """What sizes are given in, and the size of one voxel."""
     if not scan.is_picture:
         return "ml", scan.image.voxel_ml

@@ -5,7 +5,7 @@ from importlib import import_module
 from grisea.cli.app import app, main
 
 # Each module adds its commands to `app`, and imports the library only when one of them runs.
-COMMAND_MODULES: tuple[str, ...] = ("tissue", "prepare", "files")
+COMMAND_MODULES: tuple[str, ...] = ("tissue", "prepare", "classical", "scoring", "files")
 for _module in COMMAND_MODULES:
     import_module(f"grisea.cli.{_module}")
 

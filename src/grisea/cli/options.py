@@ -14,3 +14,23 @@ PixelMm = Annotated[float | None, typer.Option(help="A picture's pixel width, in
 AnyImage = Annotated[
     Path, typer.Argument(metavar="PATH", help="An image file, or DICOM as a folder, zip or file.")
 ]
+
+CLUSTERING = "kmeans, gmm, mvq, meanshift or fcm"
+DENOISING = "model (non-local means), wavelet, gaussian or both"
+ENHANCING = "window, stretch, equalize or clahe"
+STRIPPING = "morphology, bet or grow"
+PerSlice = Annotated[bool, typer.Option("--per-slice", help="Cluster each slice on its own.")]
+BiasCorrect = Annotated[
+    bool, typer.Option("--bias-correct", help="First divide out the default model's bias field.")
+]
+Restarts = Annotated[
+    int | None, typer.Option(help="kmeans, gmm, fcm: the best of N random starts.")
+]
+Seed = Annotated[int | None, typer.Option(help="For random starts and sampling. Default: 0.")]
+Bandwidth = Annotated[
+    float | None, typer.Option(help="meanshift: in standard deviations. Default: searched for.")
+]
+Fuzziness = Annotated[float | None, typer.Option(help="fcm: above 1. Default: 2.")]
+ReferenceCodes = Annotated[
+    str | None, typer.Option(help="The reference's labels, as in CSF=1,GM=2,WM=3+8.")
+]

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 import grisea
+from grisea.cli import options as shared
+from grisea.cli import parsing
 from grisea.cli.app import app
 from grisea.cli.console import run_and_save, summarize
 from grisea.cli.options import Output, PixelMm, Threads
@@ -32,6 +34,24 @@ def tissue(
     ] = None,
     pixel_mm: PixelMm = None,
     dicom_seg: Annotated[bool, typer.Option("--dicom-seg", help="Also write a DICOM SEG.")] = False,
+    method: Annotated[str, typer.Option(help=f"model, {shared.CLUSTERING}.")] = "model",
+    denoise: Annotated[str | None, typer.Option(help=f"{shared.DENOISING}.")] = None,
+    enhance: Annotated[str | None, typer.Option(help=f"{shared.ENHANCING}.")] = None,
+    strip: Annotated[str | None, typer.Option(help=f"{shared.STRIPPING}.")] = None,
+    per_slice: shared.PerSlice = False,
+    bias_correct: shared.BiasCorrect = False,
+    as_published: Annotated[
+        bool,
+        typer.Option("--as-published", help="Background as a cluster; mvq on T2*, FLAIR and T1."),
+    ] = False,
+    starts: Annotated[
+        list[str] | None,
+        typer.Option(help="kmeans, gmm, fcm: CSF, GM and WM, as in t1=30,80,110. Repeatable."),
+    ] = None,
+    restarts: shared.Restarts = None,
+    seed: shared.Seed = None,
+    bandwidth: shared.Bandwidth = None,
+    fuzziness: shared.Fuzziness = None,
     threads: Threads = None,
 ) -> None:
     """Map grey matter, white matter and CSF, with volumes and a report.
@@ -40,12 +60,27 @@ def tissue(
     """
     sequences = {"t1": t1, "t1c": t1c, "t2": t2, "t2star": t2star, "pd": pd, "flair": flair}
     options = {"mask": mask, "exclude": exclude, "series": series, "pixel_mm": pixel_mm}
+    chosen = grisea.Method(
+        method,
+        denoise=denoise,
+        enhance=enhance,
+        strip=strip,
+        per_slice=per_slice,
+        bias_correct=bias_correct,
+        as_published=as_published,
+        starts=parsing.starts(starts),
+        restarts=restarts,
+        seed=seed,
+        bandwidth=bandwidth,
+        fuzziness=fuzziness,
+    )
     result = run_and_save(
         grisea.segment_tissue,
         output,
         NAMES,
         threads,
         study=study,
+        method=chosen,
         dicom_seg=dicom_seg,
         **sequences,
         **options,

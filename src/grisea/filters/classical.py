@@ -18,10 +18,8 @@ def wavelet(image: Image, noise_sd: float | None = None) -> Image:
     """Soft-threshold each wavelet band by BayesShrink. `noise_sd` is measured unless given."""
     from skimage.restoration import denoise_wavelet
 
-    if noise_sd is not None and not 0 <= noise_sd < np.inf:
-        raise InputError(f"The noise's standard deviation must be 0 or more, not {noise_sd}.")
     data = np.atleast_1d(image.data.squeeze())
-    noise_sd = _noise_sd(data) if noise_sd is None else noise_sd
+    noise_sd = _noise_sd(data) if noise_sd is None else checked_noise(noise_sd)
     if noise_sd == 0:
         return image
     with warnings.catch_warnings():
@@ -47,6 +45,12 @@ def wavelet_then_gaussian(
     image: Image, noise_sd: float | None = None, sigma_mm: float | None = None
 ) -> Image:
     return gaussian(wavelet(image, noise_sd), sigma_mm)
+
+
+def checked_noise(noise_sd: float) -> float:
+    if not 0 <= noise_sd < np.inf:
+        raise InputError(f"The noise's standard deviation must be 0 or more, not {noise_sd}.")
+    return noise_sd
 
 
 def _noise_sd(data: Array) -> float:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from grisea.errors import InputError
 from grisea.image import Array, Image
 
+from .balls import erode
 from .head import Head, survey
 from .scalp import filled, first_detached, regrown
-from .shapes import components, erode
 
 # As shares of typical tissue: lower thresholds to try, from gentle to harsh; and the upper one,
 # which lies above white matter on T1 but below fat, and below CSF on T2.
@@ -72,5 +73,5 @@ def _start(head: Head, seeds: ArrayLike | None) -> Array:
 def _region(head: Head, start: Array, low: float, high: float) -> Array:
     bridge_mm = BRIDGE_MM[head.data.ndim]
     core = erode((low <= head.data) & (head.data <= high), bridge_mm / head.grid_mm)
-    parts = components(core)
+    parts = ndimage.label(core)[0]
     return regrown(head, np.isin(parts, np.unique(parts[start & core])), bridge_mm)

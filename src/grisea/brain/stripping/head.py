@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from grisea.errors import InputError
 from grisea.image import Array, Image
@@ -11,8 +12,6 @@ from grisea.image import Array, Image
 GRID_MM = {2: 1.0, 3: 1.5}
 # Smith's threshold between air and head, as a share of the way from percentile 2 to 98.
 AIR = 0.1
-# A picture's scale is set so that its head has the area of a disc of this radius, as adults do.
-TYPICAL_RADIUS_MM = 90.0
 # No brain lies further than this below the crown, so a long neck cannot drag the center down.
 # A slice gets less, since in a sagittal one the face counts as much as the brain.
 BRAIN_HEIGHT_MM = {2: 130.0, 3: 150.0}
@@ -57,7 +56,7 @@ def survey(image: Image) -> Head:
     data = image.data.squeeze()
     if data.ndim < 2:
         raise InputError(f"An image of shape {image.shape} is neither a slice nor a volume.")
-    voxel_mm = _voxel_mm(image)
+    voxel_mm = image.voxel_mm[np.array(image.shape) > 1]
     grid_mm = GRID_MM[data.ndim]
     coarse = _to_grid(data, voxel_mm, grid_mm)
     dark, air, bright = _levels(coarse)
@@ -79,28 +78,6 @@ def _levels(data: Array) -> tuple[float, float, float]:
     if bright - dark <= 1e-5 * abs(bright):
         raise InputError("The image is all but uniform: there is no head in it to strip.")
     return dark, dark + AIR * (bright - dark), bright
-
-
-def _voxel_mm(image: Image) -> Array:
-    """The header's sizes; but a slice whose pixels are exactly 1 is scaled by its head."""
-    voxel_mm = image.voxel_mm[np.array(image.shape) > 1]
-    if voxel_mm.tolist() != [1, 1]:
-        return voxel_mm
-    from scipy import ndimage
-
-    data = image.data.squeeze()
-    # Opening removes noise and lettering, which would widen the outline.
-    head = ndimage.binary_opening(data > _levels(data)[1], iterations=1 + min(data.shape) // 200)
-    return voxel_mm * TYPICAL_RADIUS_MM / _ball_radius(_hull(head)) if head.any() else voxel_mm
-
-
-def _hull(mask: Array) -> Array:
-    """The voxels that have some of the mask on both sides, along every axis."""
-    result = np.ones(mask.shape, bool)
-    for axis in range(mask.ndim):
-        result &= np.logical_or.accumulate(mask, axis)
-        result &= np.flip(np.logical_or.accumulate(np.flip(mask, axis), axis), axis)
-    return result
 
 
 def _stands_on_neck(head: Array) -> bool:
@@ -127,8 +104,6 @@ def _distances_mm(shape: tuple[int, ...], grid_mm: float, center_mm: Array) -> A
 
 
 def _to_grid(data: Array, voxel_mm: Array, grid_mm: float) -> Array:
-    from scipy import ndimage
-
     field_mm = np.multiply(data.shape, voxel_mm)
     if field_mm.min() < FIELD_OF_VIEW_MM[0] or field_mm.max() > FIELD_OF_VIEW_MM[1]:
         raise InputError(

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from grisea.errors import InputError
 from grisea.image import Array, Image
 
+from .balls import erode
 from .head import Head, survey
 from .scalp import filled, first_detached, regrown
-from .shapes import components, erode
 
 # Settings to try, from gentle to harsh: the threshold as a share of typical tissue, and the
 # erosion's radius in mm.
@@ -69,7 +70,7 @@ def morphology(
 def _open(head: Head, centrality: Array, threshold: float, radius_mm: float) -> dict[str, Array]:
     bright = head.data > threshold
     eroded = erode(bright, radius_mm / head.grid_mm)
-    parts = components(eroded)
+    parts = ndimage.label(eroded)[0]
     sizes = np.bincount(parts[eroded], centrality[eroded], minlength=1)
     largest = (sizes > SIBLING_SHARE * sizes.max())[parts]
     dilated = regrown(head, largest, radius_mm)

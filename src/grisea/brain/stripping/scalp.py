@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from grisea.filters.regions import fill_holes
 from grisea.image import Array
 
+from .balls import dilate, erode, seal
 from .head import Head
-from .shapes import dilate, erode, fill, seal
 
 MARGIN_MM = 2.0  # regrowth goes this much further than erosion, to take in the outer CSF
 SEAL_MM = 8.0  # closes sulci and cisterns, so that the ventricles count as holes
@@ -28,21 +29,25 @@ def filled(head: Head, region: Array) -> Array:
     return seal(region, SEAL_MM / head.grid_mm)
 
 
+def body(head: Head) -> Array:
+    return seal(head.data > head.air, OUTLINE_MM / head.grid_mm)
+
+
 def first_detached(head: Head, regions: Sequence[Array]) -> int:
     """Of regions made by ever harsher settings, the first that stays clear of the skin."""
-    if len(regions) == 1 or _already_stripped(head):
+    if len(regions) == 1 or already_stripped(head):
         return 0
-    body = seal(head.data > head.air, OUTLINE_MM / head.grid_mm)
-    skin = body & ~erode(body, SKIN_MM / head.grid_mm)
+    whole = body(head)
+    skin = whole & ~erode(whole, SKIN_MM / head.grid_mm)
     covered = np.array([np.count_nonzero(r & skin) if r.any() else np.inf for r in regions])
     return int(np.argmax(covered <= covered.min() + STRAY_SHARE * np.count_nonzero(skin)))
 
 
-def _already_stripped(head: Head) -> bool:
+def already_stripped(head: Head) -> bool:
     """Then the "skin" is cortex, and keeping clear of it would cost brain."""
     data = head.image.data.squeeze()
     if np.mean(data == 0) < MASKED_SHARE:
         return False
-    kept = fill(data != 0)
+    kept = fill_holes(data != 0)
     edge = data[kept & ~erode(kept, 1)]
     return bool(edge.size and np.median(edge) > head.level(CUT_EDGE))

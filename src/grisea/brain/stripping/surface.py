@@ -1,6 +1,6 @@
 """A closed surface around a point: a tessellated sphere, or a ring in a slice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
@@ -72,13 +72,23 @@ def _neighbors(triangles: Array) -> Array:
 def enclosed(mesh: Mesh, vertices: Array, shape: tuple[int, ...]) -> Array:
     """The voxels whose centers lie inside the mesh, when it has these vertices (in voxels)."""
     if len(shape) == 2:
-        from skimage.draw import polygon2mask
-
-        return polygon2mask(shape, vertices[:, :2])
+        return _within_ring(vertices, shape)
     crossings = np.zeros((*shape[:2], shape[2] + 1), np.int8)
     # An odd, tiny shift keeps columns of voxels off the edges between triangles.
     _cross(vertices[mesh.triangles] + [1e-6 * np.pi, 1e-6 * np.e, 0], crossings)
     return np.cumsum(crossings[..., :-1], axis=2, dtype=np.int8) > 0
+
+
+def _within_ring(vertices: Array, shape: tuple[int, ...]) -> Array:
+    """As the middle of a prism that stands on the ring."""
+    low, high = (np.insert(vertices, 0, side, axis=1) for side in (-1, 1))
+    index = np.arange(len(vertices))
+    after = np.roll(index, -1)
+    walls = np.r_[
+        np.c_[index, after, after + len(index)],
+        np.c_[index, after + len(index), index + len(index)],
+    ]
+    return enclosed(replace(ring(), triangles=walls), np.r_[low, high], (1, *shape))[0]
 
 
 @kernel

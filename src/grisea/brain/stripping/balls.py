@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from grisea.filters.regions import fill_holes
 from grisea.image import Array
 
 
@@ -28,15 +29,4 @@ def seal(mask: Array, radius: float) -> Array:
     """Close gaps that a ball cannot enter, and fill what that encloses."""
     margin = int(radius) + 1
     wide = dilate(np.pad(mask, margin), radius)
-    return erode(fill(wide), radius)[(slice(margin, -margin),) * mask.ndim]
-
-
-def fill(mask: Array) -> Array:
-    outside = components(np.pad(~mask, 1, constant_values=True))
-    return (outside != outside.flat[0])[(slice(1, -1),) * mask.ndim]
-
-
-def components(mask: Array) -> Array:
-    from scipy import ndimage
-
-    return ndimage.label(mask)[0]
+    return erode(fill_holes(wide), radius)[(slice(margin, -margin),) * mask.ndim]

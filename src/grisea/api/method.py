@@ -1,0 +1,73 @@
+"""How tissue is to be segmented."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from grisea.api.choice import check_choice, check_options, given
+from grisea.errors import InputError
+
+MODEL = "model"
+_PREPARATION = ("denoise", "enhance", "strip")
+_CLUSTERING = (*_PREPARATION, "per_slice", "bias_correct", "as_published", "seed")
+_DESCENT = (*_CLUSTERING, "starts", "restarts")
+OPTIONS = {
+    MODEL: _PREPARATION,
+    "kmeans": _DESCENT,
+    "gmm": _DESCENT,
+    "mvq": _CLUSTERING,
+    "meanshift": (*_CLUSTERING, "bandwidth"),
+    "fcm": (*_DESCENT, "fuzziness"),
+}
+
+# How each option is read from text. A switch has no value.
+_TYPED: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(_PREPARATION, str),
+    **dict.fromkeys(("per_slice", "bias_correct", "as_published"), {"": True}.__getitem__),
+    **dict.fromkeys(("restarts", "seed"), int),
+    **dict.fromkeys(("bandwidth", "fuzziness"), float),
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A tissue method and its options. One that does not apply to the method is refused."""
+
+    name: str = MODEL
+    denoise: str | None = None  # a method of `grisea.denoise`
+    enhance: str | None = None  # a method of `grisea.enhance`
+    strip: str | None = None  # morphology, bet or grow
+    per_slice: bool = False
+    bias_correct: bool = False  # by the default model's field
+    as_published: bool = False  # the background is a cluster, and MVQ sees T2*, FLAIR and T1
+    starts: Mapping[str, Sequence[float]] | None = None  # by sequence: CSF, GM and WM
+    restarts: int | None = None  # random ones, in place of approximate intensities
+    seed: int | None = None
+    bandwidth: float | None = None  # in standard deviations of the brain's intensities
+    fuzziness: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.name, OPTIONS)
+        check_options(self.name, self.options, OPTIONS[self.name])
+        if self.starts is not None and self.restarts is not None:
+            raise InputError("Give either --starts or --restarts, not both.")
+
+    @classmethod
+    def parse(cls, text: str) -> "Method":
+        """From a name with options joined to it, as in "kmeans+per-slice+strip=bet"."""
+        name, *items = text.strip().split("+")
+        options: dict[str, Any] = {}
+        for item in items:
+            key, _, value = item.replace("-", "_").partition("=")
+            try:
+                options[key] = _TYPED[key](value)
+            except (KeyError, ValueError):
+                raise InputError(
+                    f"Cannot read {item!r} in {text!r}. Write a method as in "
+                    "kmeans+per-slice+strip=bet+restarts=5."
+                ) from None
+        return cls(name, **options)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return given({each.name: getattr(self, each.name) for each in fields(self)[1:]})

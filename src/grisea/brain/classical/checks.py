@@ -1,0 +1,70 @@
+"""Refusing what is no brain, and noticing a brain that is cut, without fitting the model."""
+
+import numpy as np
+
+from grisea.align.resample import within
+from grisea.brain.atlas import intracranial
+from grisea.brain.head import NO_HEAD
+from grisea.brain.stripping.balls import erode
+from grisea.brain.stripping.head import Head
+from grisea.errors import InputError, Notice
+from grisea.filters.smooth import blur
+from grisea.image import Array, indices, transform
+
+from .anatomy import RIM_MM, read_anatomy
+from .brain import Brain
+
+MIN_VOXELS = 200
+MIN_AIR = 0.5  # of a slice's border: a photograph has none, and a neck takes under half
+# Folds and ventricles are between these sizes: noise is finer, and shading coarser.
+FOLDS_MM = (1.5, 6.0)
+MIN_FOLDS = 0.085  # their share of the variance: from 0.13 up in brains
+MIN_LEVELS = 6  # a drawing has fewer intensities
+MIN_EVIDENCE = 0.05  # nats a voxel by which the atlas foretells dark and bright: 0.1 up in brains
+MIN_COVERAGE = 0.95  # of the atlas's brain; an affine pose misplaces a few per cent
+
+
+def check_slice(head: Head) -> None:
+    border = np.concatenate([head.data[[0, -1]].ravel(), head.data[:, [0, -1]].ravel()])
+    if np.mean(border <= head.air) < MIN_AIR:
+        raise InputError(NO_HEAD)
+
+
+def check_brain(brain: Brain) -> None:
+    if np.count_nonzero(brain.mask) < MIN_VOXELS:
+        raise InputError(f"{NO_HEAD} If you gave a mask, check that it covers the brain.")
+    if not _folds(brain) > MIN_FOLDS:
+        raise InputError(NO_HEAD)
+    if brain.world_to_atlas is not None and read_anatomy(brain).evidence < MIN_EVIDENCE:
+        raise InputError(NO_HEAD)
+
+
+def _folds(brain: Brain) -> float:
+    """In the largest of the slices across the scan's shortest side."""
+    region = brain.region
+    axis = int(np.argmin(region.shape))
+    largest = [region.data.sum(tuple({0, 1, 2} - {axis})).argmax()]
+    inside = region.data.take(largest, axis)
+    core = erode(np.pad(inside.squeeze(axis), 1), RIM_MM / np.delete(region.voxel_mm, axis).min())
+    inside = core[1:-1, 1:-1].reshape(inside.shape) if core.any() else inside
+    plane = brain.grid.data[brain.box].take(largest, axis)
+    if len(np.unique(plane[inside])) < MIN_LEVELS:
+        return 0
+    plane = np.clip(plane, *np.percentile(plane[inside], [2, 95])) - plane[inside].mean()
+
+    def smoothed(sigma_mm: float, least_voxels: float) -> Array:
+        sigma = np.maximum(sigma_mm / region.voxel_mm, least_voxels)
+        return blur(plane * inside, sigma)[inside] / blur(inside, sigma)[inside]
+
+    band = smoothed(FOLDS_MM[0], 1) - smoothed(FOLDS_MM[1], 4)
+    return float(band.var() / (plane[inside].var() or np.inf))
+
+
+def cut_warnings(brain: Brain) -> list[Notice]:
+    if brain.world_to_atlas is not None:
+        atlas = intracranial()
+        to_voxels = np.linalg.inv(brain.world_to_atlas @ brain.grid.affine) @ atlas.affine
+        voxels = transform(to_voxels, indices(np.flatnonzero(atlas.data > 0.99), atlas.shape))
+        if within(voxels, brain.grid.shape).mean() >= MIN_COVERAGE:
+            return []
+    return [Notice("brain-cut", "Only part of the brain is in the scan, so sizes are partial.")]

@@ -1,0 +1,118 @@
+"""From a head's scans to its brain: aligned, masked, checked and, if asked, free of bias."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from grisea.align.resample import resample
+from grisea.brain import tissue
+from grisea.brain.background import measured, without_background
+from grisea.brain.correction import corrected, gains
+from grisea.brain.fitting import fit_head
+from grisea.brain.head import Head, assemble, mask_on
+from grisea.brain.stripping.head import survey
+from grisea.brain.stripping.lettering import without_lettering
+from grisea.brain.stripping.morphology import morphology
+from grisea.brain.stripping.scalp import already_stripped
+from grisea.errors import Notice
+from grisea.filters.regions import fill_holes
+from grisea.image import Array, Image
+
+from .brain import Brain
+from .checks import check_brain, check_slice
+
+Stripper = Callable[[Image], Any]  # one of `grisea.brain.stripping`'s methods
+
+# A thinner scan shows too little of the head to be placed in the atlas with confidence.
+POSED_MM = 60.0
+STRIPPED = Notice("already-stripped", "The skull was already gone, so nothing more was removed.")
+
+
+def locate(
+    images: dict[str, Image],
+    oriented: bool,
+    mask: Image | None = None,
+    exclude: Image | None = None,
+    stripper: Stripper | None = None,
+    bias_correct: bool = False,
+) -> Brain:
+    """Without a mask or a stripper, the model strips a volume, and morphology a slice."""
+    head = None
+    if 1 in next(iter(images.values())).shape:
+        brain = _of_slice(images, oriented, mask)
+    else:
+        head = assemble(images, oriented, mask, exclude)
+        brain = _of_volume(head)
+    if not brain.masked:
+        brain = _stripped(brain, stripper, head)
+    elif stripper:
+        brain = replace(brain, warnings=(STRIPPED,))
+    brain = _measured_part(brain, exclude)
+    check_brain(brain)
+    if bias_correct:
+        brain = without_bias(brain, head or assemble(brain.images, oriented, mask, exclude))
+    return brain
+
+
+def _of_volume(head: Head) -> Brain:
+    grid = next(iter(head.aligned.values()))
+
+    def whole(part: Array | None) -> Array:
+        array = np.zeros(grid.shape, bool)
+        array[head.box] = False if part is None else part
+        return array
+
+    images = {
+        name: replace(image, missing=whole(head.sequences[name].missing))
+        for name, image in head.aligned.items()
+    }
+    posed = (grid.voxel_mm * grid.shape).min() >= POSED_MM
+    return Brain(
+        images,
+        whole(head.given_mask),
+        head.oriented,
+        masked=head.given_mask is not None,
+        world_to_atlas=head.placement.world_to_template if posed else None,
+        details={"motions": {name: m.round(6).tolist() for name, m in head.motions.items()}},
+    )
+
+
+def _of_slice(images: dict[str, Image], oriented: bool, mask: Image | None) -> Brain:
+    """Slices are taken to lie where their headers say."""
+    grid = next(iter(images.values()))
+    images = {name: without_lettering(resample(image, grid)) for name, image in images.items()}
+    grid = next(iter(images.values()))
+    if mask is not None:
+        return Brain(images, mask_on(mask, grid), oriented)
+    head = survey(grid)
+    check_slice(head)
+    outline = fill_holes(measured(without_background(grid)))
+    return Brain(images, outline, oriented, masked=already_stripped(head))
+
+
+def _stripped(brain: Brain, stripper: Stripper | None, head: Head | None) -> Brain:
+    if head and not stripper:
+        return replace(brain, mask=tissue.strip(head, lambda _: None)[0])
+    found = (stripper or morphology)(brain.grid)
+    if isinstance(found, np.ndarray):
+        return replace(brain, mask=found, masked=True)
+    chosen = {name: value for name, value in vars(found).items() if isinstance(value, int | float)}
+    details = brain.details | {"stripping": chosen}
+    stages = getattr(found, "stages", {})
+    return replace(brain, mask=found.mask, masked=True, stages=stages, details=details)
+
+
+def _measured_part(brain: Brain, exclude: Image | None) -> Brain:
+    mask = brain.mask & np.logical_or.reduce([measured(image) for image in brain.images.values()])
+    if exclude is None:
+        return replace(brain, mask=mask)
+    excluded = mask & mask_on(exclude, brain.grid)
+    return replace(brain, mask=mask ^ excluded, excluded_voxels=int(excluded.sum()))
+
+
+def without_bias(brain: Brain, head: Head) -> Brain:
+    bias = gains(fit_head(head))
+    images = {name: corrected(image, bias[name]) for name, image in brain.images.items()}
+    return replace(brain, images=images, gains=bias)

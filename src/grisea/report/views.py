@@ -1,0 +1,35 @@
+"""Small pictures that the classical methods' reports share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grisea.image import Array, Image
+from grisea.report.slices import Mosaic, overlay
+
+
+def three_planes(mask: Array, grid: Image) -> Mosaic:
+    """Through the middle of a mask, or of the grid if the mask is empty."""
+    return Mosaic.around(Image(mask if mask.any() else ~mask, grid.affine), np.zeros(3, int), 1)
+
+
+def window_of(sheet: Array) -> tuple[float, float]:
+    """Of a drawn sheet, whose margins are 0."""
+    shown = sheet[sheet != 0] if sheet.any() else sheet
+    low, high = np.percentile(shown, [0.1, 99.5]).tolist()
+    return min(low, 0), high
+
+
+def as_bytes(sheet: Array) -> Array:
+    low, high = window_of(sheet)
+    return np.clip((sheet - low) * (255 / max(high - low, 1e-20)), 0, 255).astype(np.uint8)
+
+
+def label_picture(mosaic: Mosaic, labels: Array, colors: Sequence[tuple[int, str]]) -> str:
+    """Each code in its colour, with smooth borders, and clear elsewhere."""
+
+    def share(code: int) -> Array:
+        return mosaic.draw_planes(lambda axis, i: labels.take(i, axis) == code, np.zeros(3))
+
+    winners = np.argmax([share(0) + 1e-3, *(share(code) for code, _ in colors)], axis=0)
+    return overlay([(winners == index, color) for index, (_, color) in enumerate(colors, 1)])
