@@ -129,6 +129,8 @@ def build():
     gray = smooth(maps[Tissue.GM] + maps[Tissue.NUCLEI] + maps[Tissue.PALE], 2)
     surface = smooth(maps[Tissue.CSF] + maps[Tissue.STEM] + outer, 3)
     maps[Zone.DEEP] = ramp(gray, 0.2, 0.1) * ramp(surface, 0.2, 0.1)
+    maps[Tissue.LESION] = 0.1 * maps[Tissue.WM] * maps[Zone.DEEP]
+    maps[Tissue.WM] -= maps[Tissue.LESION]
     maps[Zone.NEAR_VENTRICLE] = ramp(smooth(maps[Tissue.VENTRICLE], 6), 0, 0.05)
 
     stack = np.stack(

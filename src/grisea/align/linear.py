@@ -35,10 +35,15 @@ def compose(parameters: Array) -> Array:
 
 
 def mutual_information(joint: Array) -> tuple[float, Array]:
-    """The information in a joint histogram, and the share that a point in each cell adds."""
-    joint = joint / joint.sum()
-    joint = joint + 1e-3 * np.outer(joint.sum(1), joint.sum(0)) + 1e-12
-    pointwise = np.log(joint / np.outer(joint.sum(1), joint.sum(0)))
+    """The information in a joint histogram, and the share that a point in each cell adds.
+
+    With a stack of histograms, it is the information within each, on average.
+    """
+    joint = joint / joint.sum() + 1e-12
+    apart = joint.sum(-1, keepdims=True) * joint.sum(-2, keepdims=True)
+    apart /= joint.sum((-2, -1), keepdims=True)
+    joint += 1e-3 * apart  # so that an empty cell does not repel points without bound
+    pointwise = np.log(joint / apart)
     return float((joint * pointwise).sum()), pointwise.astype(np.float32)
 
 

@@ -11,8 +11,9 @@ from grisea.image import Array, Image, transform, translation
 from grisea.parallel import each
 
 BINS = 40
-# Spacing in mm, and how many points are compared. The first level tries every start.
-LEVELS = ((8.0, 3_000), (4.0, 15_000), (2.0, 60_000), (1.2, 300_000))
+# Spacing in mm, how many points are compared, and into how many parts each axis is cut. Each part
+# has a histogram of its own, so that a bias field cannot pull. The first level tries every start.
+LEVELS = ((8.0, 3_000, 1), (4.0, 15_000, 1), (2.0, 50_000, 2), (1.2, 200_000, 3))
 # Starts are turned this far about each axis; the search itself covers as much again.
 START_DEGREES = 25
 _SOFT_BINS = np.exp(-0.5 * (np.subtract.outer(np.arange(BINS), np.arange(BINS)) / 0.6) ** 2)
@@ -22,7 +23,7 @@ _SOFT_BINS /= _SOFT_BINS.sum(0)
 @dataclass(frozen=True)
 class Alignment:
     fixed_to_moving: Array  # 4 x 4, world mm
-    information: float  # in nats, between the aligned intensities
+    information: float  # in nats, between the aligned intensities of each region
 
 
 def register(fixed: Image, moving: Image, dof: int = 6) -> Alignment:
@@ -48,7 +49,7 @@ def register(fixed: Image, moving: Image, dof: int = 6) -> Alignment:
     def merit(found: tuple[Array, float, float]) -> float:
         return found[1] * np.sqrt(found[2])
 
-    clouds = [_cloud(image, count) for image, (_, count) in zip(fixed_levels, LEVELS, strict=True)]
+    clouds = [_cloud(image, *level[1:]) for image, level in zip(fixed_levels, LEVELS, strict=True)]
     starts = _starts(_centroid(moving_levels[0]) - center)
     found = sorted((improve(0, improve(0, start)[0]) for start in starts), key=merit)
     best = max((improve(1, candidate[0]) for candidate in found[-2:]), key=merit)[0]
@@ -65,7 +66,7 @@ def _pyramid(image: Image) -> list[Image]:
     data -= low
     data *= (BINS - 1.01) / max(high - low, 1e-20)
     levels = [Image(data, image.affine)]
-    for spacing_mm, _ in reversed(LEVELS):
+    for spacing_mm, *_ in reversed(LEVELS):
         levels.append(shrink(levels[-1], spacing_mm))
     return levels[:0:-1]
 
@@ -81,8 +82,8 @@ def _starts(shift_mm: Array) -> list[Array]:
     return [np.zeros(6), *(np.concatenate([shift_mm, turn]) for turn in turns)]
 
 
-def _cloud(image: Image, count: int) -> tuple[Array, Array]:
-    """World points on and around the object, and their bins.
+def _cloud(image: Image, count: int, parts: int) -> tuple[Array, Array]:
+    """World points on and around the object, and their bins, numbered on from part to part.
 
     They lie off the voxel centres, which would favour transforms that line the grids up.
     """
@@ -92,21 +93,25 @@ def _cloud(image: Image, count: int) -> tuple[Array, Array]:
     voxels = np.array(np.unravel_index(chosen, image.shape), np.float32)
     voxels += random.random(voxels.shape, np.float32) - 0.5
     voxels = np.clip(voxels, 0, np.array(image.shape, np.float32)[:, None] - 1)
-    return transform(image.affine, voxels), np.rint(sample(image.data, voxels)).astype(np.intp)
+    x, y, z = (
+        np.searchsorted(np.quantile(v[::20], np.arange(1, parts) / parts), v) for v in voxels
+    )
+    bins = np.rint(sample(image.data, voxels)).astype(np.intp)
+    return transform(image.affine, voxels), bins + BINS * ((x * parts + y) * parts + z)
 
 
 def _information(bins: Array, moving: Image) -> Score:
     to_voxels = np.linalg.inv(moving.affine)
     ones = np.ones((1, len(bins)), np.float32)
-    rows = bins * BINS
+    rows, size = bins * BINS, (bins.max() // BINS + 1) * BINS**2
 
     def score(points: Array) -> tuple[float, Array]:
         values, gradient = sample_with_gradient(moving.data, transform(to_voxels, points), ones)
         lower = values.astype(np.intp)
         cells = rows + lower
-        upper_share = np.bincount(cells, values - lower, BINS**2)
-        joint = np.bincount(cells, minlength=BINS**2) - upper_share + np.roll(upper_share, 1)
-        value, pointwise = mutual_information(joint.reshape(BINS, BINS) @ _SOFT_BINS.T)
+        upper_share = np.bincount(cells, values - lower, size)
+        joint = np.bincount(cells, minlength=size) - upper_share + np.roll(upper_share, 1)
+        value, pointwise = mutual_information(joint.reshape(-1, BINS, BINS) @ _SOFT_BINS.T)
         slopes = np.diff((pointwise @ _SOFT_BINS).ravel()).astype(np.float32)
         return value, to_voxels[:3, :3].T.astype(np.float32) @ (gradient * slopes[cells])
 

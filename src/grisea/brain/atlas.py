@@ -23,9 +23,10 @@ class Tissue(IntEnum):
     STEM = 4  # brainstem and the cerebellum's core: white matter that looks partly grey
     VENTRICLE = 5  # the lateral ventricles: CSF with no skull, dura or vessels in it
     PALE = 6  # pallidum, lateral thalamus and subthalamus: grey matter that looks nearly white
-    SKULL = 7
-    SCALP = 8  # with the face and the neck
-    AIR = 9
+    LESION = 7  # a share of the deep white matter, which may have any intensity
+    SKULL = 8
+    SCALP = 9  # with the face and the neck
+    AIR = 10
 
 
 class Zone(IntEnum):
@@ -39,9 +40,9 @@ INSIDE = slice(Tissue.SKULL)
 OUTSIDE = slice(Tissue.SKULL, len(Tissue))
 FULL = 255  # the stored value of a map that is 1
 
-# Floors, so that the intensities can overrule the atlas: any tissue anywhere in the skull, a
-# ventricle anywhere near one, and lesions, which look like grey matter, in the deep white matter.
-FLOOR, VENTRICLE_FLOOR, LESION_FLOOR = 0.01, 0.03, 0.05
+# Floors, so that the intensities can overrule the atlas: any tissue may lie anywhere in the skull,
+# and a ventricle anywhere near one.
+FLOOR, VENTRICLE_FLOOR = 0.01, 0.03
 # The fit looks at voxels this far apart, over this box of the atlas's world.
 LATTICE_MM = 3.0
 LATTICE_FROM_MM, LATTICE_TO_MM = np.array([-90, -123, -87]), np.array([90, 93, 99])
@@ -58,7 +59,6 @@ def load_atlas() -> Template:
     to_priors[[Tissue.CSF, Tissue.GM, Tissue.WM], INSIDE] += FLOOR
     to_priors /= np.maximum(to_priors.sum(0), 1)
     to_priors[Tissue.VENTRICLE, Zone.NEAR_VENTRICLE] = VENTRICLE_FLOOR
-    to_priors[Tissue.GM, Zone.DEEP] = LESION_FLOOR
     return Template(maps, to_priors / FULL)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from grisea.brain.atlas import FULL, Tissue, load_atlas
 from grisea.brain.fitting import WITHIN_MASK, HeadFit
+from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
 from grisea.brain.voxels import Voxels
 from grisea.filters.regions import fill_holes, largest_region
@@ -21,7 +22,7 @@ KINDS = np.array(
         for classes in (
             (T.CSF, T.VENTRICLE),
             (T.GM, T.NUCLEI, T.PALE),
-            (T.WM, T.STEM),
+            (T.WM, T.STEM, T.LESION),
             (T.SKULL, T.SCALP, T.AIR),
         )
     ],
@@ -33,8 +34,8 @@ PASSES = 2
 # Cortex lies near white matter or where the atlas has tissue; sinuses, dura and marrow do neither.
 NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.005, 0.01), (0.3, 0.5)
 MASK_SMOOTHING_MM = 1.0
-MASK_LEVEL = 0.5
-FA, FB, FW, PQ = 0.35, 15, 0.27, (0.8, 0.98)
+# CSF mixed with cortex looks like dura, so would-be CSF that is not pure is less likely inside.
+IMPURE_ODDS = 0.3
 
 
 def classify(fitted: HeadFit, voxels: Voxels) -> Array:
@@ -46,17 +47,14 @@ def classify(fitted: HeadFit, voxels: Voxels) -> Array:
     if fitted.head.given_mask is not None:
         to_priors = to_priors * WITHIN_MASK
 
-    fluid = fitted.pure_csf(PQ)
-    means = fitted.fit.mixture.means
-    width = FW * min(np.linalg.norm(fluid - means[T.SKULL]), np.linalg.norm(fluid - means[T.GM]))
+    fluid = Fluid.of(fitted.fit)
 
     def weigh(slab: slice, block: slice) -> None:
         priors = to_priors @ voxels.stored_maps[:, block].astype(np.float32)
         priors *= expect(fitted.fit.mixture, voxels.values[:, block], priors).likelihoods
         kinds = KINDS @ priors
-        distance = np.nansum((voxels.values[:, block] - fluid[:, None].astype(np.float32)) ** 2, 0)
-        likeness = np.exp(distance * np.float32(-0.5 / width**2))
-        kinds[OUT] /= 1 + kinds[CSF] / kinds[:OUT].sum(0) * (FA - 1 + FB * likeness)
+        odds = IMPURE_ODDS + fluid.odds(voxels.values[:, block])
+        kinds[OUT] /= 1 + kinds[CSF] / kinds[:OUT].sum(0) * (odds - 1)
         for dense, kind in zip(evidence, kinds, strict=True):
             dense[slab][region.data[slab]] = kind
 
@@ -88,7 +86,7 @@ def brain_mask(head: Head, voxels: Voxels, belief: Array, plausible: Array) -> A
         return voxels.pick(head.given_mask)
     inside = belief[CSF] + plausible * (belief[GM] + belief[WM])
     seen = ~np.isnan(voxels.values).all(0)
-    mask = voxels.on_grid((voxels.smoothed(inside, MASK_SMOOTHING_MM) > MASK_LEVEL) & seen)
+    mask = voxels.on_grid((voxels.smoothed(inside, MASK_SMOOTHING_MM) > 0.5) & seen)
     return fill_holes(largest_region(mask))[voxels.region.data]
 
 

@@ -1,20 +1,18 @@
 """The head as a mixture: its sources and borders, and the schedule that fits them."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from grisea.brain.atlas import INSIDE, OUTSIDE, Tissue, intracranial, load_atlas, near_skull
 from grisea.brain.background import measured
+from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
 from grisea.errors import InputError
 from grisea.filters.denoise import denoise, noise_level
 from grisea.image import Array
-from grisea.model.expectation import Expectation, expect
-from grisea.model.fit import Fit, Stage, fit
+from grisea.model.fit import Fit, Problem, Stage, improve
 from grisea.model.mixture import Design
-from grisea.model.sample import Sample
 
 T = Tissue
 # One source for each class in the skull, numbered as the class is; then several for each outside.
@@ -33,13 +31,9 @@ BORDERS: dict[tuple[int, int], float] = {
 }
 PURE = Design(SOURCES)
 MIXED = Design(SOURCES, (*BORDERS, (T.CSF, T.SKULL)))
-# Rounds, design, and the stiffness of the bias and of the warp: stiff at first, then looser.
-STAGES = (
-    Stage(3, PURE, 1e8, 5000),
-    Stage(3, PURE, 1e7, 1000),
-    Stage(5, MIXED, 1e7, 250),
-    Stage(5, MIXED, 1e7, 100),
-)
+# Rounds, the bias's smoothness and the warp's stiffness: stiff at first, then looser.
+ROUGH = (Stage(3, 36, 2500), Stage(3, 22, 500))
+FINE = (Stage(5, 22, 125), Stage(5, 22, 50))
 GAUGES = np.isin(SOURCES, (T.GM, T.WM)).astype(float)
 # Factors on the priors, where a mask came with the scan. A tight one leaves out the outer CSF.
 WITHIN_MASK, BEYOND_MASK = np.ones((2, len(T), 1), np.float32)
@@ -54,41 +48,27 @@ class HeadFit:
     values: Array  # channels x all the grid's voxels: denoised, over `scales`, NaN where missing
     scales: Array
     noise: Array  # each channel's, before denoising, over `scales`
-    sample: Sample
     fit: Fit
-
-    @cached_property
-    def on_sample(self) -> tuple[Array, Expectation, Array]:
-        """The sample's corrected values, their E-step, and the posterior of each class."""
-        fit = self.fit
-        values = self.values[:, self.sample.voxels] * np.exp(-fit.bias.at(self.sample.nodes))
-        expected = expect(fit.mixture, values, fit.priors)
-        joint = fit.priors * expected.likelihoods
-        return values, expected, joint / joint.sum(0)
-
-    def pure_csf(self, quantiles: tuple[float, float]) -> Array:
-        """The mean of the CSF between these quantiles, counted away from grey matter."""
-        values, _, belief = self.on_sample
-        mixture = self.fit.mixture
-        fluid = values[:, belief[T.CSF] + belief[T.VENTRICLE] > 0.5]
-        fluid = fluid[:, ~np.isnan(fluid).all(0)]
-        if fluid.shape[1] < 20:
-            return mixture.means[T.CSF]
-        fluid = np.where(np.isnan(fluid), mixture.means[T.CSF, :, None], fluid)
-        step = fluid.mean(1) - mixture.means[T.GM]
-        away = np.linalg.solve(mixture.covariances[T.GM], step) @ fluid
-        low, high = np.quantile(away, quantiles, method="nearest")
-        return fluid[:, (away >= low) & (away <= high)].mean(1)
 
 
 def fit_head(head: Head) -> HeadFit:
     values, scales, noise = _intensities(head)
     sample = head.sample(near_skull(SAMPLE_REACH_MM))
-    known = np.ones_like(WITHIN_MASK)
+    allowed = np.ones((len(T), len(sample.nodes)), np.float32)
     if head.given_mask is not None:
-        known = np.where(head.given_mask.ravel()[sample.voxels], WITHIN_MASK, BEYOND_MASK)
-    result = fit(sample, values[:, sample.voxels], known, load_atlas(), STAGES, GAUGES)
-    return HeadFit(head, values, scales, noise, sample, result)
+        allowed = np.where(head.given_mask.ravel()[sample.voxels], WITHIN_MASK, BEYOND_MASK)
+    problem = Problem(sample, values[:, sample.voxels], load_atlas(), allowed, GAUGES)
+    rough = improve(Fit.start(problem, PURE), ROUGH)
+    return HeadFit(head, values, scales, noise, improve(_with_borders(rough), FINE))
+
+
+def _with_borders(rough: Fit) -> Fit:
+    """Where CSF is brighter than tissue, no mixture with bone looks like it: so it is CSF."""
+    fluid, allowed = Fluid.of(rough), rough.problem.allowed.copy()
+    if (fluid.mean > 1.1 * rough.mixture.means[T.GM]).any():
+        allowed[OUTSIDE] /= 1 + fluid.odds(rough.corrected)
+    problem = replace(rough.problem, allowed=allowed)
+    return replace(rough, problem=problem, mixture=rough.mixture.with_design(MIXED))
 
 
 def _intensities(head: Head) -> tuple[Array, Array, Array]:

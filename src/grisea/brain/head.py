@@ -35,6 +35,9 @@ class Head:
     motions: dict[str, Array]  # from the first sequence's world to each other's
     given_mask: Array | None  # where the scan was stripped, or the user's mask
     excluded: Array | None
+    coarseness: list[
+        float
+    ]  # of each sequence: 0 if its voxels are no larger than the first's, to 1
 
     @property
     def grid(self) -> Image:
@@ -62,11 +65,12 @@ def assemble(
     placement = find_pose(trimmed(first), oriented)
     box = _box(first, placement)
     grid = first.crop(box)
-    head = Head({name: whole}, {name: grid}, box, oriented, placement, {}, None, None)
+    head = Head({name: whole}, {name: grid}, box, oriented, placement, {}, None, None, [0.0])
     core = transform(grid.affine, indices(head.sample(intracranial()).voxels[::50], grid.shape))
     for key, image in others:
         clean = without_background(image)
         head.motions[key] = motion = _motion(grid, trimmed(clean), core)
+        head.coarseness.append(max(1 - whole.voxel_ml / image.voxel_ml, 0))
         head.aligned[key] = resample(image, whole, motion)
         head.sequences[key] = resample(clean, grid, motion)
     given: Array | None

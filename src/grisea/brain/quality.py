@@ -38,7 +38,7 @@ def check_is_brain(fitted: HeadFit) -> None:
 
 def atlas_gain(fitted: HeadFit) -> float:
     """How much better the tissues' places are foretold by the atlas than by their mean shares."""
-    values, expected, _ = fitted.on_sample
+    values, expected = fitted.fit.corrected, fitted.fit.expected
     priors = fitted.fit.priors[INSIDE]
     used = (priors.sum(0) > 0.9) & ~np.isnan(values).all(0)
     if used.sum() < 100:
@@ -52,9 +52,11 @@ def coverage(fitted: HeadFit) -> float:
     """The share of the atlas's brain that lies within the scan."""
     lattice, head = intracranial(), fitted.head
     nodes = np.flatnonzero(lattice.data > 0.5)
-    points = transform(lattice.affine, indices(nodes, lattice.shape)) + fitted.fit.warp.at(nodes)
+    points = transform(lattice.affine, indices(nodes, lattice.shape)) + fitted.fit.warp.field.at(
+        nodes
+    )
     tissue = KINDS[GM : WM + 1].sum(0) @ load_atlas().priors_at(points)
-    sample = fitted.sample
+    sample = fitted.fit.problem.sample
     blank = np.zeros(len(sample.nodes), bool)
     if head.grid.missing is not None:
         blank = head.grid.missing.ravel()[sample.voxels]
@@ -63,7 +65,7 @@ def coverage(fitted: HeadFit) -> float:
 
 
 def agreement(fitted: HeadFit) -> dict[str, float]:
-    values = fitted.on_sample[0][:, fitted.fit.priors[INSIDE].sum(0) > 0.9]
+    values = fitted.fit.corrected[:, fitted.fit.priors[INSIDE].sum(0) > 0.9]
     shares = {}
     for name, other in list(zip(fitted.head.sequences, values, strict=True))[1:]:
         first, other = np.array([values[0], other])[:, ~np.isnan(values[0] + other)]

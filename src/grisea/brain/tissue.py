@@ -82,19 +82,17 @@ def strip(head: Head, progress: Progress) -> tuple[Array, tuple[Notice, ...], di
 
 def _winners(shares: Array, unmixer: Unmixer, noise: Array) -> Array:
     """The largest share. A tie goes to the first of CSF, GM and WM, not to chance."""
-    means = unmixer.mixture.means
-    contrast_to_noise = np.linalg.norm((means[Tissue.WM] - means[Tissue.GM]) / (noise + 1e-6))
-    tie = 1 / max(float(contrast_to_noise), 1 / MAX_TIE)
+    means = unmixer.mixture.means[:, 0]
+    tie = min(noise[0] / (abs(means[Tissue.WM] - means[Tissue.GM]) + 1e-9), MAX_TIE)
     csf, gm, wm = shares[0], shares[1] - np.float32(tie), shares[2] - np.float32(2 * tie)
     return (csf < np.maximum(gm, wm)) * (1 + (gm < wm)).astype(np.uint8)
 
 
 def _distributions(fitted: HeadFit) -> dict[str, Distribution]:
-    values, expected, belief = fitted.on_sample
-    mixture = fitted.fit.mixture
+    values, mixture = fitted.fit.corrected, fitted.fit.mixture
     means, covariances = mixture.gaussians
-    masses = KINDS[:OUT, mixture.design.classes] * expected.moments[:, 0, 0]
-    inside = KINDS[:OUT].sum(0) @ belief
+    masses = KINDS[:OUT, mixture.design.classes] * fitted.fit.expected.moments[:, 0, 0]
+    inside = KINDS[:OUT].sum(0) @ fitted.fit.posteriors
     distributions = {}
     for c, (name, image) in enumerate(fitted.head.aligned.items()):
         seen = ~np.isnan(values[c])

@@ -29,7 +29,7 @@ class Voxels:
     stored_maps: Array  # the warped atlas, in bytes
     planes: Array  # where each plane's voxels start, and the last one's end
 
-    def maps(self, block: slice) -> Array:
+    def maps(self, block: slice | Array) -> Array:
         return np.multiply(self.stored_maps[:, block], np.float32(1 / FULL))
 
     def in_slabs(self, work: Callable[[slice, slice], None]) -> None:
@@ -96,6 +96,8 @@ def at_every_voxel(fitted: HeadFit) -> Voxels:
 
 def _near_brain(fitted: HeadFit) -> Array:
     near, head = near_skull(REACH_MM), fitted.head
-    nodes = np.indices(near.shape, np.float32) + fitted.fit.warp.values / near.voxel_mm[0].item()
+    nodes = (
+        np.indices(near.shape, np.float32) + fitted.fit.warp.field.values / near.voxel_mm[0].item()
+    )
     warped = Image(sample(near.data, nodes.reshape(3, -1)).reshape(near.shape), near.affine)
     return resample(warped, head.grid, head.placement.world_to_template).data > 0.5

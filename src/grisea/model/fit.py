@@ -7,86 +7,108 @@ from functools import cached_property
 import numpy as np
 
 from grisea.align import resample
-from grisea.image import Array, Image, transform
+from grisea.image import Array, transform
 from grisea.model import bias as bias_field
 from grisea.model import warp as warp_field
-from grisea.model.expectation import expect
+from grisea.model.expectation import Expectation, expect
 from grisea.model.field import SmoothField
 from grisea.model.mixture import Design, Mixture
 from grisea.model.sample import Sample
 from grisea.model.template import Template
 
-# A fit has converged when its last round gained less than this many nats a point.
+# A fit has converged when its last round gained less than this many nats a point and channel.
 TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
 class Stage:
     rounds: int
-    design: Design
-    bias_stiffness: float
+    bias_smoothness_mm: float
     warp_stiffness: float
 
 
 @dataclass(frozen=True, eq=False)
+class Problem:
+    sample: Sample
+    values: Array  # channels x N
+    template: Template
+    allowed: Array  # classes x N: factors on the priors, for what is already known of each point
+    gauges: Array  # 1 for the sources that are uniform enough to tell the bias, else 0
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
+    problem: Problem
     mixture: Mixture
     bias: SmoothField
-    warp: SmoothField
-    lattice: Image
-    priors: Array  # classes x the sample's points, after the warp
-    history: tuple[float, ...]  # the mean log-likelihood in each round
+    warp: warp_field.Warp
+    history: tuple[float, ...] = ()  # the mean log-likelihood in each round
+
+    @classmethod
+    def start(cls, problem: Problem, design: Design) -> "Fit":
+        sample, values = problem.sample, problem.values
+        flat = SmoothField.zero(3, sample.lattice, warp_field.WAVELENGTH_MM)
+        warp = warp_field.Warp.of(flat, sample, problem.template)
+        bias = SmoothField.zero(len(values), sample.lattice, bias_field.WAVELENGTH_MM)
+        return cls(
+            problem, Mixture.start(design, values, warp.priors * problem.allowed), bias, warp
+        )
 
     @property
     def converged(self) -> bool:
-        return abs(self.history[-1] - self.history[-2]) < TOLERANCE
+        return abs(self.history[-1] - self.history[-2]) < TOLERANCE * len(self.problem.values)
+
+    @cached_property
+    def priors(self) -> Array:
+        return self.warp.priors * self.problem.allowed
+
+    @cached_property
+    def corrected(self) -> Array:
+        return self.problem.values * np.exp(-self.bias.at(self.problem.sample.nodes))
+
+    @cached_property
+    def expected(self) -> Expectation:
+        return expect(self.mixture, self.corrected, self.priors)
+
+    @cached_property
+    def posteriors(self) -> Array:
+        joint = self.priors * self.expected.likelihoods
+        return joint / joint.sum(0)
 
     @cached_property
     def _fields(self) -> Array:
-        return np.stack([*self.warp.values, *self.bias.values], -1)
+        return np.stack([*self.warp.field.values, *self.bias.values], -1)
 
     def at(self, points: Array) -> tuple[Array, Array]:
         """Where the warp takes 3 x N points of the template's world, and each channel's gain."""
-        nodes = transform(np.linalg.inv(self.lattice.affine), points)
+        nodes = transform(np.linalg.inv(self.problem.sample.lattice.affine), points)
         fields = resample.sample(self._fields, nodes)
         return points + fields[:3], np.exp(fields[3:])
 
 
-def fit(
-    sample: Sample,
-    values: Array,
-    allowed: Array,
-    template: Template,
-    stages: Sequence[Stage],
-    gauges: Array,
-) -> Fit:
-    """Fit channels x N `values`.
-
-    `allowed` (classes x N) scales the priors by what is already known of each point. `gauges` is
-    1 for the sources that are uniform enough to tell the bias, and 0 for the rest.
-    """
-    lattice = sample.lattice
-    bias = SmoothField.zero(len(values), lattice, bias_field.WAVELENGTH_MM)
-    flat = SmoothField.zero(3, lattice, warp_field.WAVELENGTH_MM)
-    warp = warp_field.Warp.of(flat, sample, template)
-    priors = warp.priors * allowed
-    mixture = Mixture.start(stages[0].design, values, priors)
-    history = []
+def improve(fit: Fit, stages: Sequence[Stage]) -> Fit:
     for stage in stages:
-        if stage.design != mixture.design:
-            mixture = mixture.with_design(stage.design)
         for _ in range(stage.rounds):
-            corrected = values * np.exp(-bias.at(sample.nodes))
-            mixture = mixture.updated(expect(mixture, corrected, priors).moments)
-            expected = expect(mixture, corrected, priors, gauges=stage.design.shares @ gauges)
-            each_point = np.log(np.einsum("cn,cn->n", priors, expected.likelihoods))
-            history.append(float(each_point.mean(dtype=float)))
-            mixture = mixture.updated(expected.moments)
-            bias = bias_field.improve_bias(
-                bias, sample.nodes, expected.gain_slopes, stage.bias_stiffness
-            )
-            warp = warp_field.improve_warp(
-                warp, sample, template, expected.likelihoods * allowed, stage.warp_stiffness
-            )
-            priors = warp.priors * allowed
-    return Fit(mixture, bias, warp.field, lattice, priors, tuple(history))
+            fit = _round(fit, stage)
+    return fit
+
+
+def _round(fit: Fit, stage: Stage) -> Fit:
+    """The mixture is cheap, so it takes two steps for each of the fields'."""
+    problem, sample = fit.problem, fit.problem.sample
+    mixture = fit.mixture.updated(fit.expected.moments)
+    gauges = mixture.design.shares @ problem.gauges
+    expected = expect(mixture, fit.corrected, fit.priors, gauges=gauges)
+    score = np.log(np.einsum("cn,cn->n", fit.priors, expected.likelihoods)).mean(dtype=float)
+    likelihoods = expected.likelihoods * problem.allowed
+    return Fit(
+        problem,
+        mixture.updated(expected.moments),
+        bias_field.improve_bias(
+            fit.bias, sample.nodes, expected.gain_slopes, stage.bias_smoothness_mm
+        ),
+        warp_field.improve_warp(
+            fit.warp, sample, problem.template, likelihoods, stage.warp_stiffness
+        ),
+        (*fit.history, float(score)),
+    )

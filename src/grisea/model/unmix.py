@@ -29,7 +29,7 @@ class Unmixer:
         return cls(Mixture.pooled(design, means, noise), kinds.astype(np.float32), affinities)
 
     def tuned(self, values: Array, priors: Array, extra: Array, rounds: int = 3) -> "Unmixer":
-        """With the noise that these points show, so that a blurred channel counts for less."""
+        """With the noise that these points show, and the `extra` that is known to be there."""
         mixture, priors = self.mixture, self._with_borders(priors)
         for _ in range(rounds):
             noise = mixture.scatter(expect(mixture, values, priors).moments)
