@@ -34,4 +34,4 @@ def bound(method: str, function: Callable[..., Any], options: Mapping[str, Any])
 
 
 def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    return ("--" if option[1:] else "-") + option.replace("_", "-")

@@ -9,7 +9,6 @@ from grisea.api.method import MODEL, OPTIONS, Method
 from grisea.api.run import Progress
 from grisea.api.steps import step
 from grisea.brain import tissue
-from grisea.brain.background import without_background
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.locate import locate
 from grisea.brain.classical.tissue import Plan, segment
@@ -88,11 +87,8 @@ def _by_model(method: Method, inputs: Inputs, progress: Progress) -> Segmentatio
         progress("Finding the brain")
         brain = locate(dict([*images.items()][:1]), oriented, stripper=steps["strip"])
         mask, warnings = Image(brain.mask, brain.grid.affine), brain.warnings
-    progress("Aligning")
-    head = assemble(images, oriented, mask, inputs.exclude)
     if method.enhance:
-        aligned = {name: steps["enhance"](image) for name, image in head.aligned.items()}
-        cut = {name: without_background(image).crop(head.box) for name, image in aligned.items()}
-        head = replace(head, aligned=aligned, sequences=cut)
-    found = tissue.segment(head, progress)
+        images = {name: steps["enhance"](image) for name, image in images.items()}
+    progress("Aligning")
+    found = tissue.segment(assemble(images, oriented, mask, inputs.exclude), progress)
     return replace(found, warnings=(*warnings, *found.warnings))

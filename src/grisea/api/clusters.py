@@ -17,7 +17,7 @@ from grisea.api.tissue import size_unit
 from grisea.brain.background import measured, without_background
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.locate import without_bias
-from grisea.brain.classical.slicewise import redo_by_slice
+from grisea.brain.classical.slicewise import at_bandwidth, redo_by_slice
 from grisea.brain.head import assemble, mask_on
 from grisea.cluster import Clustering
 from grisea.errors import InputError
@@ -116,7 +116,7 @@ def _classify(
         raise InputError(f"There are over {MAX_CLASSES} peaks: widen --bandwidth.")
 
     def of_slice(rows: Array) -> Array:
-        own = fit(points[rows])
+        own = at_bandwidth(fit, found)(points[rows])
         if own.bandwidth is not None:  # its peaks need not be as many as the volume's
             return found.predict(own.centers)[own.labels][None]
         return _answer(own)

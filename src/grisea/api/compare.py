@@ -76,8 +76,9 @@ def compare(
             run.sources += subject.files.values()
             try:
                 trials.add(subject, chosen, reference_codes, pixel_mm, run.step)
-            except InputError as error:
-                trials.warn(subject.name, "subject-failed", error)
+            except Exception as error:  # whatever it is, it must not cost the other subjects
+                cause = error if isinstance(error, InputError) else repr(error)
+                trials.warn(subject.name, "subject-failed", cause)
         if not trials.runs:
             raise InputError(f"{subjects}: no subject could be used. {trials.warnings[0].message}")
         run.sources.append(subjects)

@@ -22,6 +22,10 @@ class Run:
     sources: list[Source] = field(default_factory=list)
     marks: list[tuple[str, float]] = field(default_factory=list)
 
+    @property
+    def inputs(self) -> dict[str, dict[str, str]]:
+        return {key: {"name": s.name, "sha256": s.sha256} for key, s in self.scans.items()}
+
     def step(self, name: str) -> None:
         self.marks.append((name, time.perf_counter()))
         if self.progress:
@@ -47,7 +51,7 @@ class Run:
         provenance = {
             "version": __version__,
             "command": self.command,
-            "inputs": {key: {"name": s.name, "sha256": s.sha256} for key, s in self.scans.items()},
+            "inputs": self.inputs,
             "settings": settings,
             **details,
             "warnings": [asdict(warning) for warning in every],

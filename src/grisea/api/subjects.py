@@ -10,14 +10,13 @@ from grisea.io.sources import existing
 from grisea.io.table import Row, read_table
 
 NAME_COLUMNS = ("subject", "participant_id", "id", "name")
-FILE_COLUMNS: tuple[str, ...] = (*SEQUENCES, "mask", "reference")
-ALIASES = {suffix.lower(): key for key, suffix in SEQUENCES.items()} | {"t2*": "t2star"}
+OTHER_FILES = ("mask", "reference")
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str
-    files: dict[str, Path]  # by any of FILE_COLUMNS
+    files: dict[str, Path]  # by sequence, or one of OTHER_FILES
 
 
 def read_subjects(
@@ -33,7 +32,7 @@ def read_subjects(
     if not any(set(subject.files) & set(SEQUENCES) for subject in subjects):
         raise InputError(
             f"{path.name} lists no scans. Give a BIDS folder, or a table with any of the columns "
-            f"subject, {', '.join(FILE_COLUMNS)}."
+            f"subject, {', '.join([*SEQUENCES, *OTHER_FILES])}."
         )
     names = [subject.name for subject in subjects]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -41,12 +40,18 @@ def read_subjects(
     return subjects
 
 
+def _sequence(word: str) -> str | None:
+    """From a BIDS suffix in lower case."""
+    keys = {suffix.lower(): key for key, suffix in SEQUENCES.items()}
+    return keys.get(word.replace("*", "starw"))
+
+
 def _from_row(row: Row, number: int, folder: Path) -> Subject:
     """Paths count from the table's folder."""
-    cells = {ALIASES.get(column, column): text for column, text in row.items() if text}
+    cells = {_sequence(column) or column: text for column, text in row.items() if text}
     name = next((cells[column] for column in NAME_COLUMNS if column in cells), f"row {number}")
-    paths = {key: folder / Path(cells[key]).expanduser() for key in FILE_COLUMNS if key in cells}
-    return Subject(name, paths)
+    keys = [key for key in (*SEQUENCES, *OTHER_FILES) if key in cells]
+    return Subject(name, {key: folder / Path(cells[key]).expanduser() for key in keys})
 
 
 def _from_bids(root: Path, references: Path | None) -> list[Subject]:
@@ -55,7 +60,7 @@ def _from_bids(root: Path, references: Path | None) -> list[Subject]:
     for anat in sorted([*root.glob("sub-*/anat"), *root.glob("sub-*/ses-*/anat")]):
         place, files = anat.relative_to(root), {}
         for scan in sorted(anat.glob("sub-*.nii*"), reverse=True):
-            key = ALIASES.get(scan.name.partition(".nii")[0].rpartition("_")[2].lower())
+            key = _sequence(scan.name.partition(".nii")[0].rpartition("_")[2].lower())
             if key and "_part-phase" not in scan.name:
                 files["t1c" if key == "t1" and "_ce-" in scan.name else key] = scan
         if references and (maps := sorted((references / place).glob("sub-*_dseg.nii*"))):

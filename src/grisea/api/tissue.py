@@ -163,7 +163,7 @@ def maps_and_sizes(
         maps |= {"GM": maps["GM"] - undivided, "GMWM": undivided}
         sizes |= dict.fromkeys(("GM", "WM"))
     if "csf-merged" in warned:
-        sizes |= dict.fromkeys(("CSF", "brain_parenchymal_fraction"))
+        sizes |= dict.fromkeys(("CSF", "brain", "brain_parenchymal_fraction"))
     return maps, sizes
 
 

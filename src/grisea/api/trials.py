@@ -49,14 +49,11 @@ class Trials:
         progress: Progress,
     ) -> None:
         """A method that fails on the subject becomes a warning. An unreadable scan raises."""
-        run, files = Run("compare", None), subject.files
-        sources = {key: files.get(key) for key in SEQUENCES}
-        inputs = read_inputs(run, sources, mask=files.get("mask"), pixel_mm=pixel_mm)
-        record = run.record({})
-        self.inputs |= {f"{subject.name} {k}": v for k, v in record["provenance"]["inputs"].items()}
+        inputs = self._read(subject, pixel_mm)
+        head = head_voxels(next(iter(inputs.images.values())))
         judge = self._judge(subject, inputs, codes, pixel_mm)
         prepare = cache(partial(_prepare, inputs))
-        doubts: dict[Notice, list[str]] = {notice: [] for notice in record["warnings"]}
+        doubts: dict[Notice, list[str]] = {}
         for label, method in methods.items():
             progress(f"{subject.name}: {label}")
             try:
@@ -67,15 +64,24 @@ class Trials:
             keys = {"subject": subject.name, "method": label}
             rows, notices = judge(found)
             self.scores += [keys | row for row in rows]
-            self.runs.append(keys | _measures(found, inputs, method) | seconds)
+            self.runs.append(keys | _measures(found, inputs, method, head) | seconds)
             self._draw(subject.name, label, found)
             for notice in (*found.warnings, *notices):
                 doubts.setdefault(notice, []).append(label)
         for notice, labels in doubts.items():
-            which = f" ({', '.join(labels)})" if 0 < len(labels) < len(methods) else ""
+            which = f" ({', '.join(labels)})" if len(labels) < len(methods) else ""
             self.warn(subject.name + which, notice.name, notice.message)
         if subject.name in self.figures:
             self.figures[subject.name].release()
+
+    def _read(self, subject: Subject, pixel_mm: float | None) -> Inputs:
+        run, files = Run("compare", None), subject.files
+        sources = {key: files.get(key) for key in SEQUENCES}
+        inputs = read_inputs(run, sources, mask=files.get("mask"), pixel_mm=pixel_mm)
+        self.inputs |= {f"{subject.name} {key}": entry for key, entry in run.inputs.items()}
+        for notice in (notice for scan in run.scans.values() for notice in scan.warnings):
+            self.warn(subject.name, notice.name, notice.message)
+        return inputs
 
     def _judge(
         self, subject: Subject, inputs: Inputs, codes: Codes | None, pixel_mm: float | None
@@ -129,7 +135,7 @@ def _run(
     return found, {"preparation_seconds": before, "seconds": seconds}
 
 
-def _measures(found: Segmentation, inputs: Inputs, method: Method) -> dict[str, Any]:
+def _measures(found: Segmentation, inputs: Inputs, method: Method, head: float) -> dict[str, Any]:
     """Areas for a slice and volumes otherwise, and the second paper's measures."""
     scan = inputs.first
     unit, voxel_size = size_unit(scan)
@@ -143,6 +149,6 @@ def _measures(found: Segmentation, inputs: Inputs, method: Method) -> dict[str, 
         **{tissue: sizes[tissue] for tissue in TISSUES},
         "unit": unit,
         "percent_of_image": 100 * segmented / original.data.size,
-        "percent_of_head": 100 * segmented / max(head_voxels(original), segmented),
+        "percent_of_head": 100 * segmented / max(head, segmented),
         **fidelity(original, found, found.corrected.get(name) if only_denoised else None),
     }

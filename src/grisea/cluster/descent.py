@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import TypeVar
 
 import numpy as np
@@ -23,6 +24,8 @@ RESTARTS = 10
 TRIAL_POINTS_PER_CLUSTER = 1024
 TRIAL_TOLERANCE = 3e-4
 TRIAL_ITERATIONS = 60
+# A small sample can favour the wrong one of two close valleys; a few steps on all points tell.
+FINALISTS, FINAL_TOLERANCE, FINAL_ITERATIONS = 4, 1e-4, 30
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Descent:
     seed: int
     tolerance: float
     max_iterations: int
+    thorough: bool = False  # each restart has a sample of its own, and the best few race on
 
     def __post_init__(self) -> None:
         check_count("restarts", self.restarts)
@@ -51,15 +55,25 @@ class Descent:
         return replace(fit, rule=fit.rule.reordered(np.argsort(fit.rule.centers[:, 0])))
 
     def _best_trial(self, cloud: Cloud, rule_at: Callable[[Cloud, Array], R]) -> R:
-        few = cloud.summary(TRIAL_POINTS_PER_CLUSTER * self.k, self.seed)
-        few = few if len(few) >= self.k else cloud
-        random = np.random.default_rng(self.seed)
-        # Starts that seek out far points find small clusters; those that do not split large ones.
-        starts = [_spread_out(few, self.k, random, 1 - i % 2) for i in range(self.restarts)]
-        trials = [
-            _iterate(rule_at(few, s), few, TRIAL_TOLERANCE, TRIAL_ITERATIONS).rule for s in starts
-        ]
-        return min(trials, key=lambda rule: rule.sweep(cloud).objective)
+        samples = [self._few(cloud, i) for i in range(self.restarts if self.thorough else 1)]
+        random, trials = np.random.default_rng(self.seed), []
+        for i, few in zip(range(self.restarts), cycle(samples)):
+            # Starts that seek out far points find small clusters; the others split large ones.
+            rule = rule_at(few, _spread_out(few, self.k, random, 1 - i % 2))
+            trials.append(_iterate(rule, few, TRIAL_TOLERANCE, TRIAL_ITERATIONS).rule)
+
+        def objective(rule: R) -> float:
+            return rule.sweep(cloud).objective
+
+        trials.sort(key=objective)
+        if not self.thorough:
+            return trials[0]
+        finals = [_iterate(r, cloud, FINAL_TOLERANCE, FINAL_ITERATIONS) for r in trials[:FINALISTS]]
+        return min((fit.rule for fit in finals), key=objective)
+
+    def _few(self, cloud: Cloud, number: int) -> Cloud:
+        few = cloud.summary(TRIAL_POINTS_PER_CLUSTER * self.k, self.seed + number)
+        return few if len(few) >= self.k else cloud
 
 
 def _spread_out(cloud: Cloud, k: int, random: np.random.Generator, power: int) -> Array:

@@ -31,7 +31,7 @@ def gmm(
     *,
     weights: ArrayLike | None = None,
     starts: ArrayLike | None = None,
-    restarts: int = RESTARTS,
+    restarts: int = 2 * RESTARTS,  # a mixture has more valleys
     seed: int = 0,
     tolerance: float = 1e-6,
     max_iterations: int = 1000,
@@ -43,7 +43,7 @@ def gmm(
     `tolerance` is in nats per point. The other arguments are as in `kmeans`.
     """
     cloud = Cloud.checked(points, weights)
-    descent = Descent(k, starts, restarts, seed, tolerance, max_iterations)
+    descent = Descent(k, starts, restarts, seed, tolerance, max_iterations, thorough=True)
     summary = cloud.summary(sample_size, seed, k)
     constant = np.ptp(summary.points, axis=0) == 0
     ridge = RIDGE * np.diag(np.where(constant, 1, summary.covariance().diagonal()))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from grisea.errors import InputError
 from grisea.image import Array
+from grisea.parallel import kernel
 
 from .boxes import Boxes, cut_up
 from .checks import LARGEST_VALUE, check_count
@@ -147,11 +148,24 @@ def _join_shallow(
 
 def _neighbors(places: Array) -> Array:
     """2 x L: each place with its nearest, and a spanning tree so that no clump is cut off."""
-    from scipy.sparse.csgraph import minimum_spanning_tree
+    tree = np.array([np.arange(len(places)), _spanning_tree(_apart(places, places))])
+    return np.c_[_nearest(places, places), tree]
 
-    apart = _apart(places, places).astype(float)
-    tree = minimum_spanning_tree(1 + apart / (apart.max() or 1))  # it takes 0 for "no edge"
-    return np.c_[_nearest(places, places), np.array(tree.nonzero())]
+
+@kernel
+def _spanning_tree(apart: Array) -> Array:
+    """Each place's parent, by Prim's algorithm. SciPy's takes longer to import than a fit runs."""
+    parents, reach = np.zeros(len(apart), np.int64), apart[0].copy()
+    for _ in range(len(apart)):
+        newest = -1
+        for n in range(len(apart)):
+            if reach[n] >= 0 and (newest < 0 or reach[n] < reach[newest]):
+                newest = n
+        reach[newest] = -1
+        for n in range(len(apart)):
+            if apart[newest, n] < reach[n]:
+                parents[n], reach[n] = newest, apart[newest, n]
+    return parents
 
 
 def _nearest(origins: Array, places: Array) -> Array:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from grisea.errors import InputError
 from grisea.image import Array
+from grisea.parallel import each
 
 from .pairs import on_one_grid
 
@@ -68,17 +69,22 @@ def hausdorff95_mm(first: ArrayLike, second: ArrayLike, voxel_mm: ArrayLike = 1.
 
     It is NaN if either mask is empty.
     """
-    from scipy.spatial import KDTree
-
     first, second = _masks(first, second)
     if not (first.any() and second.any()):
         return math.nan
     sizes = np.asarray(voxel_mm, float)
     if sizes.shape not in ((), (first.ndim,)) or not np.all(sizes > 0):
         raise InputError(f"voxel_mm must be 1 or {first.ndim} positive sizes, not {sizes}.")
-    a, b = (np.argwhere(_surface(mask)) * sizes for mask in (first, second))
-    distances = (KDTree(to, balanced_tree=False).query(of)[0] for of, to in ((a, b), (b, a)))
-    return max(float(np.percentile(each, 95)) for each in distances)
+    a, b = _surface(first), _surface(second)
+    return max(each(lambda way: _directed95_mm(way[0], way[1], sizes), [(a, b), (b, a)]))
+
+
+def _directed95_mm(origins: Array, targets: Array, sizes: Array) -> float:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(np.argwhere(targets) * sizes, 32, compact_nodes=False, balanced_tree=False)
+    apart = tree.query(np.argwhere(origins > targets) * sizes)[0]
+    return float(np.percentile(np.pad(apart, (0, int(np.sum(origins & targets)))), 95))
 
 
 def _masks(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array]:

@@ -17,10 +17,16 @@ POINTS = 20_000  # enough to settle a percentile to a fraction of the noise
 SHARES = np.array([0.14, 0.48, 0.38])  # of CSF, GM and WM in a typical brain mask
 # The tissues from dark to bright in each kind of contrast, and the kind that each sequence has.
 ORDERS = {"T1": [CSF, GM, WM], "T2": [WM, GM, CSF], "FLAIR": [CSF, WM, GM]}
-EXPECTED = {"t1": "T1", "t1c": "T1", "t2": "T2", "t2star": "T2", "pd": "T2", "flair": "FLAIR"}
+EXPECTED: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("t1", "t1c"), ("T1",)),
+    **dict.fromkeys(("t2", "t2star"), ("T2",)),
+    "pd": ("T2", "FLAIR"),  # its CSF is bright or dark, by the repetition time
+    "flair": ("FLAIR",),
+}
 # Anatomy overrules a sequence's name if its contrast fits worse than chance, and another fits
 # better by this many nats a voxel.
 OVERRULING = 0.035
+DARK_CSF = 0.012  # settles a tie on PD, where to mistake cortex for bright CSF is the worse error
 # Without an atlas: the chance of each tissue at these depths below the mask's surface.
 DEPTHS_MM = (2, 6, 12, 20, 40)
 BY_DEPTH = np.array(
@@ -47,7 +53,7 @@ class Anatomy:
                 "sequence? Tissues were named by their place.",
             )
             for name, contrast in self.contrasts.items()
-            if contrast != EXPECTED.get(name, contrast)
+            if contrast not in EXPECTED.get(name, ORDERS)
         ]
 
 
@@ -66,16 +72,16 @@ def read_anatomy(brain: Brain) -> Anatomy:
                 f"Too little of the brain is in the {name} scan. Check that the scans show the "
                 "same place in one head, or leave it out."
             )
-        ranked = priors[:, seen & inner][:, np.argsort(values[seen & inner], kind="stable")]
-        fits = {contrast: _fit(ranked, order) for contrast, order in ORDERS.items()}
-        contrasts[name] = _contrast(EXPECTED.get(name, "T1"), fits, values[seen & inner])
+        fits = _fits(values[seen & inner], priors[:, seen & inner])
+        contrasts[name] = _contrast(name, fits, values[seen & inner])
         typical.append(_typical(values[seen], ORDERS[contrasts[name]]))
         evidence.append(max(fits.values()))
     return Anatomy(np.transpose(typical).astype(np.float32), contrasts, evidence[0])
 
 
-def _contrast(expected: str, fits: dict[str, float], values: Array) -> str:
+def _contrast(name: str, fits: dict[str, float], values: Array) -> str:
     """T2 and FLAIR differ only in their CSF, which is the histogram's long tail."""
+    expected = max(EXPECTED.get(name, ORDERS), key=lambda c: fits[c] + DARK_CSF * (c == "FLAIR"))
     low, middle, high = np.percentile(values, [3, 50, 97])
     other = max(
         ("T1", "FLAIR" if middle - low > 2 * (high - middle) else "T2"), key=fits.__getitem__
@@ -98,10 +104,17 @@ def _depths_mm(brain: Brain, points: Array) -> Array:
     return ndimage.map_coordinates(depths, voxels, order=1, mode="nearest")
 
 
+def _fits(values: Array, priors: Array) -> dict[str, float]:
+    ranked = priors[:, np.argsort(values, kind="stable")]
+    return {contrast: _fit(ranked, order) for contrast, order in ORDERS.items()}
+
+
 def _fit(ranked: Array, order: list[int]) -> float:
     """How much better than chance the priors foretell tissues dealt out in order of brightness."""
     count = ranked.shape[1]
-    tissues = np.take(order, np.searchsorted(np.cumsum(SHARES[order])[:-1] * count, range(count)))
+    tissues = np.take(
+        order, np.searchsorted(np.cumsum(SHARES[order])[:-1] * count, np.arange(count))
+    )
     logs = np.log(ranked)
     return float(logs[tissues, np.arange(count)].mean() - SHARES @ logs.mean(1))
 

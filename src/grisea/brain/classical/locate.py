@@ -15,7 +15,7 @@ from grisea.brain.head import Head, assemble, mask_on
 from grisea.brain.stripping.head import survey
 from grisea.brain.stripping.lettering import without_lettering
 from grisea.brain.stripping.morphology import morphology
-from grisea.brain.stripping.scalp import already_stripped
+from grisea.brain.stripping.scalp import already_stripped, skin_covered
 from grisea.errors import Notice
 from grisea.filters.regions import fill_holes
 from grisea.image import Array, Image
@@ -27,6 +27,11 @@ Stripper = Callable[[Image], Any]  # one of `grisea.brain.stripping`'s methods
 
 # A thinner scan shows too little of the head to be placed in the atlas with confidence.
 POSED_MM = 60.0
+LEAK = 0.04  # of the skin: good masks take in under half of this
+LEAKED = Notice(
+    "mask-leaks",
+    "The mask reaches the skin. Try another stripping method, or for BET a larger -f.",
+)
 STRIPPED = Notice("already-stripped", "The skull was already gone, so nothing more was removed.")
 
 
@@ -57,7 +62,8 @@ def locate(
 
 
 def _of_volume(head: Head) -> Brain:
-    grid = next(iter(head.aligned.values()))
+    aligned = head.aligned
+    grid = next(iter(aligned.values()))
 
     def whole(part: Array | None) -> Array:
         array = np.zeros(grid.shape, bool)
@@ -66,7 +72,7 @@ def _of_volume(head: Head) -> Brain:
 
     images = {
         name: replace(image, missing=whole(head.sequences[name].missing))
-        for name, image in head.aligned.items()
+        for name, image in aligned.items()
     }
     posed = (grid.voxel_mm * grid.shape).min() >= POSED_MM
     return Brain(
@@ -74,7 +80,7 @@ def _of_volume(head: Head) -> Brain:
         whole(head.given_mask),
         head.oriented,
         masked=head.given_mask is not None,
-        world_to_atlas=head.placement.world_to_template if posed else None,
+        world_to_atlas=head.world_to_atlas if posed else None,
         details={"motions": {name: m.round(6).tolist() for name, m in head.motions.items()}},
     )
 
@@ -96,12 +102,14 @@ def _stripped(brain: Brain, stripper: Stripper | None, head: Head | None) -> Bra
     if head and not stripper:
         return replace(brain, mask=tissue.strip(head, lambda _: None)[0])
     found = (stripper or morphology)(brain.grid)
-    if isinstance(found, np.ndarray):
-        return replace(brain, mask=found, masked=True)
+    mask: Any = getattr(found, "mask", found)
+    leaks = skin_covered(survey(brain.grid), mask) > LEAK
+    brain = replace(brain, mask=mask, masked=True, warnings=(LEAKED,) * leaks)
+    if found is mask:
+        return brain
     chosen = {name: value for name, value in vars(found).items() if isinstance(value, int | float)}
     details = brain.details | {"stripping": chosen}
-    stages = getattr(found, "stages", {})
-    return replace(brain, mask=found.mask, masked=True, stages=stages, details=details)
+    return replace(brain, stages=getattr(found, "stages", {}), details=details)
 
 
 def _measured_part(brain: Brain, exclude: Image | None) -> Brain:

@@ -1,9 +1,11 @@
 """Clustering each slice on its own."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from grisea.cluster import Clustering
 from grisea.errors import InputError
 from grisea.image import Array, Image
 from grisea.parallel import each
@@ -17,6 +19,11 @@ def slice_axis(grid: Image) -> int:
     if 1 in grid.shape:
         return grid.shape.index(1)
     return int(np.argmax(grid.voxel_mm * (1, 1, THICK)))
+
+
+def at_bandwidth(method: Callable[..., Clustering], whole: Clustering) -> Callable[..., Clustering]:
+    """Mean shift keeps, for every slice, the bandwidth that it found for the whole volume."""
+    return method if whole.bandwidth is None else partial(method, bandwidth=whole.bandwidth)
 
 
 def redo_by_slice(shares: Array, region: Image, shares_of: Callable[[Array], Array]) -> None:

@@ -1,7 +1,7 @@
 """Tissue maps by clustering a brain's intensities."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from .brain import Brain
 from .checks import cut_warnings
 from .features import SOME, Features
 from .naming import BACKGROUND, UNDIVIDED, name_clusters
-from .slicewise import redo_by_slice
+from .slicewise import at_bandwidth, redo_by_slice
 
 UNDIVIDED_CODE = 12  # the first label that BIDS leaves free
 CODES = np.array([*(code for code, _ in TISSUES.values()), UNDIVIDED_CODE, 0], np.uint8)
@@ -46,14 +46,15 @@ def segment(brain: Brain, plan: Plan) -> Segmentation:
     # As much background as surrounds the brain in its box, so that padding does not matter.
     outside = brain.region.data.size / len(features.points) - 1
 
-    def classify(part: Features) -> tuple[Clustering, Array, Array]:
+    def classify(part: Features, plan: Plan) -> tuple[Clustering, Array, Array]:
         found = _cluster(part, plan, starts, outside)
         names = name_clusters(found, part.typical, part.black if plan.background else None)
         return found, names, _shares(found, names)[:, : len(part.points)]
 
-    found, names, shares = classify(features)
+    found, names, shares = classify(features, plan)
     if plan.per_slice:
-        redo_by_slice(shares, brain.region, lambda rows: classify(features.part(rows))[2])
+        same = replace(plan, cluster=at_bandwidth(plan.cluster, found))
+        redo_by_slice(shares, brain.region, lambda rows: classify(features.part(rows), same)[2])
     labels = CODES[shares.argmax(0)]
     fractions = _fractions(shares, labels)
     cut = cut_warnings(brain)
@@ -135,7 +136,7 @@ def _doubts(found: Clustering, features: Features, shares: Array) -> list[Notice
     if shares[UNDIVIDED].any():
         doubts["gm-wm-merged"] = (
             f"Grey and white matter share one peak, so mean shift left them undivided, as label "
-            f"{UNDIVIDED_CODE}. The report draws it as grey matter. Try --denoise, "
+            f"{UNDIVIDED_CODE}. The tissue report draws it as grey matter. Try --denoise, "
             "--bias-correct or another method."
         )
     elif homes[GM] == homes[WM]:

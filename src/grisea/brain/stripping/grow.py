@@ -19,8 +19,10 @@ LOWS = (0.5, 0.58, 0.65, 0.71, 0.77, 0.83, 0.89)
 HIGH = 1.8
 # The region does not squeeze through a gap narrower than twice this, such as an optic nerve.
 BRIDGE_MM = {2: 2.0, 3: 3.0}
+WIDER_MM = (5.0, 8.0, 11.0)  # tried last, where thick slices have blurred the skull away
 # Without a seed, all tissue this near the head's center is one, which takes in both hemispheres.
 CENTRAL_MM = 40.0
+SEEDED_SHARE = 0.1  # a region with fewer seeds than this, of the best one's, is only grazed
 SEED_MM = 4.0  # a given seed may miss the region by this much
 
 
@@ -48,7 +50,10 @@ def grow(
     start = _start(head, seeds)
     high = head.level(HIGH) if high is None else high
     lows = [head.level(share) for share in LOWS] if low is None else [low]
-    regions = [_region(head, start, each, high) for each in lows]
+    bridges_mm = [BRIDGE_MM[head.data.ndim]] * len(lows)
+    if low is None:
+        lows, bridges_mm = lows + lows[-1:] * len(WIDER_MM), bridges_mm + list(WIDER_MM)
+    regions = [_region(head, start, a, high, mm) for a, mm in zip(lows, bridges_mm, strict=True)]
     best = first_detached(head, regions)
     if not regions[best].any():
         raise InputError(
@@ -70,8 +75,8 @@ def _start(head: Head, seeds: ArrayLike | None) -> Array:
     return np.any([head.distances_mm(place) < SEED_MM for place in places_mm], axis=0)
 
 
-def _region(head: Head, start: Array, low: float, high: float) -> Array:
-    bridge_mm = BRIDGE_MM[head.data.ndim]
+def _region(head: Head, start: Array, low: float, high: float, bridge_mm: float) -> Array:
     core = erode((low <= head.data) & (head.data <= high), bridge_mm / head.grid_mm)
     parts = ndimage.label(core)[0]
-    return regrown(head, np.isin(parts, np.unique(parts[start & core])), bridge_mm)
+    seeded = np.bincount(parts[start & core], minlength=parts.max() + 1)
+    return regrown(head, (seeded > SEEDED_SHARE * seeded.max())[parts], bridge_mm)

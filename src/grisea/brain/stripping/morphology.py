@@ -14,7 +14,17 @@ from .scalp import filled, first_detached, regrown
 
 # Settings to try, from gentle to harsh: the threshold as a share of typical tissue, and the
 # erosion's radius in mm.
-LADDER = ((0.55, 3), (0.62, 3.5), (0.68, 4), (0.72, 4.5), (0.75, 5), (0.78, 6), (0.82, 7))
+LADDER = (
+    (0.55, 3),
+    (0.62, 3.5),
+    (0.68, 4),
+    (0.72, 4.5),
+    (0.75, 5),
+    (0.78, 6),
+    (0.82, 7),
+    (0.86, 9),
+    (0.88, 12),
+)
 MAX_RADIUS_MM = 30.0  # little of a brain outlasts more
 # A part's voxels count for less with distance from the head's center, by a Gaussian this wide,
 # so that the neck or the tongue never counts as largest.

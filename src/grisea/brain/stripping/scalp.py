@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import ndimage
 
 from grisea.filters.regions import fill_holes
 from grisea.image import Array
@@ -17,7 +18,9 @@ OUTLINE_MM = 10.0  # a ball of this radius stays out of the ears, the nose and t
 # A region has come free if it covers at most this much more of the skin than the best one does.
 STRAY_SHARE = 0.02
 # Skin fades into the air, but a mask cuts through tissue: at over this share of its brightness.
-CUT_EDGE = 0.35
+CUT_EDGE = 0.15
+# Under a scalp, within this depth, the skull dims the darkest quarter of a layer to this share.
+SKULL_DEPTH_MM, SKULL_DIP = 24.0, 0.6
 MASKED_SHARE = 0.2  # a stripped scan has at least this share of exact zeros around it
 
 
@@ -33,12 +36,22 @@ def body(head: Head) -> Array:
     return seal(head.data > head.air, OUTLINE_MM / head.grid_mm)
 
 
+def _skin(head: Head) -> Array:
+    whole = body(head)
+    return whole & ~erode(whole, SKIN_MM / head.grid_mm)
+
+
+def skin_covered(head: Head, mask: Array) -> float:
+    """The share of the skin that a mask on the image's grid takes in."""
+    skin = head.on_image_grid(_skin(head))
+    return float(mask[skin].mean()) if skin.any() else 0.0
+
+
 def first_detached(head: Head, regions: Sequence[Array]) -> int:
     """Of regions made by ever harsher settings, the first that stays clear of the skin."""
     if len(regions) == 1 or already_stripped(head):
         return 0
-    whole = body(head)
-    skin = whole & ~erode(whole, SKIN_MM / head.grid_mm)
+    skin = _skin(head)
     covered = np.array([np.count_nonzero(r & skin) if r.any() else np.inf for r in regions])
     return int(np.argmax(covered <= covered.min() + STRAY_SHARE * np.count_nonzero(skin)))
 
@@ -50,4 +63,12 @@ def already_stripped(head: Head) -> bool:
         return False
     kept = fill_holes(data != 0)
     edge = data[kept & ~erode(kept, 1)]
-    return bool(edge.size and np.median(edge) > head.level(CUT_EDGE))
+    return bool(edge.size and np.median(edge) > head.level(CUT_EDGE)) and not _has_skull(head)
+
+
+def _has_skull(head: Head) -> bool:
+    depths = np.ceil(ndimage.distance_transform_edt(body(head)))
+    layers = (head.data[depths == n] for n in range(1, int(SKULL_DEPTH_MM / head.grid_mm)))
+    dim = np.array([np.percentile(layer, 25) for layer in layers if layer.size]) - head.dark
+    above = np.minimum(np.maximum.accumulate(dim), head.tissue - head.dark)
+    return bool(np.any(dim < SKULL_DIP * above))
