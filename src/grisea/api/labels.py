@@ -101,7 +101,8 @@ def _mismatches(
     wrong = 0
     for name, (_, codes) in pairs.items():
         found = result[np.isin(reference, codes)]
-        wrong += name != max(pairs, key=lambda other: np.isin(found, pairs[other][0]).sum())
+        counts = {other: np.isin(found, ours).sum() for other, (ours, _) in pairs.items()}
+        wrong += bool(max(counts.values()) > max(counts[name], len(found) / 3))
     message = (
         "Most classes of the reference lie mainly in another class of the result. "
         "If its labels have other codes, give them with --reference-codes."

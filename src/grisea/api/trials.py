@@ -33,12 +33,16 @@ class Trials:
 
     scores: Rows = field(default_factory=list)  # by subject, method and class
     runs: Rows = field(default_factory=list)  # by subject and method
-    warnings: list[Notice] = field(default_factory=list)
+    doubts: dict[Notice, list[str]] = field(default_factory=dict)  # and whom each is about
     figures: dict[str, SubjectFigures] = field(default_factory=dict)
     inputs: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def warn(self, about: str, name: str, message: object) -> None:
-        self.warnings.append(Notice(name, f"{about}: {message}"))
+        self.doubts.setdefault(Notice(name, str(message)), []).append(about)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return [Notice(n.name, f"{', '.join(who)}: {n.message}") for n, who in self.doubts.items()]
 
     def add(
         self,
@@ -53,13 +57,13 @@ class Trials:
         head = head_voxels(next(iter(inputs.images.values())))
         judge = self._judge(subject, inputs, codes, pixel_mm)
         prepare = cache(partial(_prepare, inputs))
-        doubts: dict[Notice, list[str]] = {}
+        raised: dict[Notice, list[str]] = {}
         for label, method in methods.items():
             progress(f"{subject.name}: {label}")
             try:
                 found, seconds = _run(method, inputs, prepare)
             except InputError as error:
-                doubts.setdefault(Notice("method-failed", str(error)), []).append(label)
+                raised.setdefault(Notice("method-failed", str(error)), []).append(label)
                 continue
             keys = {"subject": subject.name, "method": label}
             rows, notices = judge(found)
@@ -67,8 +71,8 @@ class Trials:
             self.runs.append(keys | _measures(found, inputs, method, head) | seconds)
             self._draw(subject.name, label, found)
             for notice in (*found.warnings, *notices):
-                doubts.setdefault(notice, []).append(label)
-        for notice, labels in doubts.items():
+                raised.setdefault(notice, []).append(label)
+        for notice, labels in raised.items():
             which = f" ({', '.join(labels)})" if len(labels) < len(methods) else ""
             self.warn(subject.name + which, notice.name, notice.message)
         if subject.name in self.figures:

@@ -25,7 +25,8 @@ TRIAL_POINTS_PER_CLUSTER = 1024
 TRIAL_TOLERANCE = 3e-4
 TRIAL_ITERATIONS = 60
 # A small sample can favour the wrong one of two close valleys; a few steps on all points tell.
-FINALISTS, FINAL_TOLERANCE, FINAL_ITERATIONS = 4, 1e-4, 30
+FINALISTS, FINAL_TOLERANCE, FINAL_ITERATIONS = 4, 3e-5, 40
+SAME_VALLEY = 0.15  # every center within this many standard deviations of the other rule's
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,24 @@ class Descent:
         trials.sort(key=objective)
         if not self.thorough:
             return trials[0]
-        finals = [_iterate(r, cloud, FINAL_TOLERANCE, FINAL_ITERATIONS) for r in trials[:FINALISTS]]
+        finalists = _unlike(trials, cloud)[:FINALISTS]
+        finals = [_iterate(r, cloud, FINAL_TOLERANCE, FINAL_ITERATIONS) for r in finalists]
         return min((fit.rule for fit in finals), key=objective)
 
     def _few(self, cloud: Cloud, number: int) -> Cloud:
         few = cloud.summary(TRIAL_POINTS_PER_CLUSTER * self.k, self.seed + number)
         return few if len(few) >= self.k else cloud
+
+
+def _unlike(rules: list[R], cloud: Cloud) -> list[R]:
+    """Without the rules that lie in the same valley as an earlier one."""
+    reach = SAME_VALLEY**2 * cloud.covariance().trace()
+    kept: list[R] = []
+    for rule in rules:
+        apart = (((rule.centers[:, None] - other.centers) ** 2).sum(2) for other in kept)
+        if all(max(each.min(0).max(), each.min(1).max()) > reach for each in apart):
+            kept.append(rule)
+    return kept
 
 
 def _spread_out(cloud: Cloud, k: int, random: np.random.Generator, power: int) -> Array:

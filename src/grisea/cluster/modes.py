@@ -19,6 +19,7 @@ from .tiles import squared_distances
 
 # Only the means of this many small boxes climb; every point follows its box.
 CLIMBERS = 512
+CLIMBERS_ON_A_LINE = 160  # which places a border to about 0.02 standard deviations
 # A pass between two basins is looked for from each climber to this many of its nearest.
 NEIGHBORS = 8
 # A peak is real if it stands this many standard errors of a count above its highest pass.
@@ -110,7 +111,8 @@ class _Terrain(NamedTuple):
     def of(cls, cloud: Cloud, sample_size: int, min_share: float) -> "_Terrain":
         observations = np.clip(cloud.mass, len(cloud), sample_size)
         cloud = Cloud(cloud.points, cloud.weights * np.float32(observations / cloud.mass))
-        boxes = cut_up(cloud, min(CLIMBERS, len(cloud)))
+        climbers = CLIMBERS if cloud.points.shape[1] > 1 else CLIMBERS_ON_A_LINE
+        boxes = cut_up(cloud, min(climbers, len(cloud)))
         shares = np.bincount(boxes.sweep(cloud).labels, cloud.weights) / cloud.mass
         return cls(cloud, boxes, shares, _neighbors(boxes.centers), min_share)
 

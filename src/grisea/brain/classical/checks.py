@@ -15,10 +15,11 @@ from .anatomy import RIM_MM, read_anatomy
 from .brain import Brain
 
 MIN_VOXELS = 200
-MIN_AIR = 0.5  # of a slice's border: a photograph has none, and a neck takes under half
+MIN_AIR = 0.55  # of a slice's border: a photograph has little, and a neck takes a quarter
 # Folds and ventricles are between these sizes: noise is finer, and shading coarser.
 FOLDS_MM = (1.5, 6.0)
 MIN_FOLDS = 0.085  # their share of the variance: from 0.13 up in brains
+TOP_PERCENTILES = (95, 70)  # clipping there hides vessels, or else a large bright tumour
 MIN_LEVELS = 6  # a drawing has fewer intensities
 MIN_EVIDENCE = 0.05  # nats a voxel by which the atlas foretells dark and bright: 0.1 up in brains
 MIN_COVERAGE = 0.95  # of the atlas's brain; an affine pose misplaces a few per cent
@@ -33,13 +34,13 @@ def check_slice(head: Head) -> None:
 def check_brain(brain: Brain) -> None:
     if np.count_nonzero(brain.mask) < MIN_VOXELS:
         raise InputError(f"{NO_HEAD} If you gave a mask, check that it covers the brain.")
-    if not _folds(brain) > MIN_FOLDS:
+    if not any(_folds(brain, top) > MIN_FOLDS for top in TOP_PERCENTILES):
         raise InputError(NO_HEAD)
     if brain.world_to_atlas is not None and read_anatomy(brain).evidence < MIN_EVIDENCE:
         raise InputError(NO_HEAD)
 
 
-def _folds(brain: Brain) -> float:
+def _folds(brain: Brain, top: float) -> float:
     """In the largest of the slices across the scan's shortest side."""
     region = brain.region
     axis = int(np.argmin(region.shape))
@@ -50,7 +51,7 @@ def _folds(brain: Brain) -> float:
     plane = brain.grid.data[brain.box].take(largest, axis)
     if len(np.unique(plane[inside])) < MIN_LEVELS:
         return 0
-    plane = np.clip(plane, *np.percentile(plane[inside], [2, 95])) - plane[inside].mean()
+    plane = np.clip(plane, *np.percentile(plane[inside], [2, top])) - plane[inside].mean()
 
     def smoothed(sigma_mm: float, least_voxels: float) -> Array:
         sigma = np.maximum(sigma_mm / region.voxel_mm, least_voxels)
