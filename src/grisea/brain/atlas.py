@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from grisea.filters.smooth import blur
-from grisea.image import Array, Image, all_indices, transform, translation
+from grisea.image import Image, all_indices, transform, translation
 from grisea.model.template import Template
 
 ATLAS_FILE = Path(__file__).with_name("data") / "atlas.npz"
@@ -41,8 +41,8 @@ OUTSIDE = slice(Tissue.SKULL, len(Tissue))
 FULL = 255  # the stored value of a map that is 1
 
 # Floors, so that the intensities can overrule the atlas: any tissue may lie anywhere in the skull,
-# and a ventricle anywhere near one.
-FLOOR, VENTRICLE_FLOOR = 0.01, 0.03
+# a ventricle anywhere near one, and a lesion in any white matter.
+FLOOR, VENTRICLE_FLOOR, LESION_FLOOR = 0.01, 0.03, 0.03
 # The fit looks at voxels this far apart, over this box of the atlas's world.
 LATTICE_MM = 3.0
 LATTICE_FROM_MM, LATTICE_TO_MM = np.array([-90, -123, -87]), np.array([90, 93, 99])
@@ -57,6 +57,7 @@ def load_atlas() -> Template:
     for tissue in (Tissue.CSF, Tissue.GM, Tissue.WM, Tissue.SKULL, Tissue.SCALP, Tissue.AIR):
         to_priors[tissue, : len(Tissue)] += 1e-4
     to_priors[[Tissue.CSF, Tissue.GM, Tissue.WM], INSIDE] += FLOOR
+    to_priors[Tissue.LESION, Tissue.WM] += LESION_FLOOR
     to_priors /= np.maximum(to_priors.sum(0), 1)
     to_priors[Tissue.VENTRICLE, Zone.NEAR_VENTRICLE] = VENTRICLE_FLOOR
     return Template(maps, to_priors / FULL)
@@ -71,9 +72,9 @@ def intracranial() -> Image:
     return Image(load_atlas().maps_at(nodes)[INSIDE].sum(0).reshape(shape) / FULL, affine)
 
 
+@cache
 def near_skull(reach_mm: float) -> Image:
-    """On the fit's lattice: above 1/2 inside the skull, and up to `reach_mm` outside it."""
+    """On the fit's lattice: inside the skull, or up to `reach_mm` outside it."""
     inside = intracranial()
     two_sigma_tail = 0.0228
-    soft: Array = blur(inside.data, reach_mm / 2 / inside.voxel_mm)
-    return Image(soft * (0.5 / two_sigma_tail), inside.affine)
+    return Image(blur(inside.data, reach_mm / 2 / inside.voxel_mm) > two_sigma_tail, inside.affine)

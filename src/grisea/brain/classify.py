@@ -3,7 +3,7 @@
 import numpy as np
 
 from grisea.brain.atlas import FULL, Tissue, load_atlas
-from grisea.brain.fitting import WITHIN_MASK, HeadFit
+from grisea.brain.fitting import HeadFit
 from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
 from grisea.brain.voxels import Voxels
@@ -34,6 +34,8 @@ PASSES = 2
 # Cortex lies near white matter or where the atlas has tissue; sinuses, dura and marrow do neither.
 NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.005, 0.01), (0.3, 0.5)
 MASK_SMOOTHING_MM = 1.0
+# Tissue counts extra, so that the mask clears the cortex even where CSF looks like bone.
+TISSUE_WEIGHT = 1.5
 # CSF mixed with cortex looks like dura, so would-be CSF that is not pure is less likely inside.
 IMPURE_ODDS = 0.3
 
@@ -42,11 +44,8 @@ def classify(fitted: HeadFit, voxels: Voxels) -> Array:
     """Kinds x N: the chance of each, given the intensities, the atlas and the neighbours."""
     region = voxels.region
     evidence = np.zeros((len(KINDS), *region.shape), np.float32)
-    evidence[OUT] = 1
+    evidence[OUT if fitted.head.given_mask is None else CSF] = 1
     to_priors = load_atlas().to_priors
-    if fitted.head.given_mask is not None:
-        to_priors = to_priors * WITHIN_MASK
-
     fluid = Fluid.of(fitted.fit)
 
     def weigh(slab: slice, block: slice) -> None:
@@ -84,7 +83,7 @@ def brain_mask(head: Head, voxels: Voxels, belief: Array, plausible: Array) -> A
     """The inside of the skull, as one solid piece: a flag for each voxel."""
     if head.given_mask is not None:
         return voxels.pick(head.given_mask)
-    inside = belief[CSF] + plausible * (belief[GM] + belief[WM])
+    inside = belief[CSF] + TISSUE_WEIGHT * plausible * (belief[GM] + belief[WM])
     seen = ~np.isnan(voxels.values).all(0)
     mask = voxels.on_grid((voxels.smoothed(inside, MASK_SMOOTHING_MM) > 0.5) & seen)
     return fill_holes(largest_region(mask))[voxels.region.data]

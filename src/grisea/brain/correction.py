@@ -13,15 +13,15 @@ GAIN_SPACING_MM = 5.0
 def gains(fitted: HeadFit) -> dict[str, Image]:
     """Each sequence's bias, on a coarse grid with the same corners as the scan's."""
     head = fitted.head
-    grid = next(iter(head.aligned.values()))
+    grid = head.whole_grid
     span = np.array(grid.shape) - 1
     shape = np.minimum(np.ceil(span * grid.voxel_mm / GAIN_SPACING_MM), span).astype(int) + 1
     affine = grid.affine @ np.diag([*np.maximum(span, 1) / np.maximum(shape - 1, 1), 1])
     nodes = all_indices(shape)
-    fields = fitted.fit.at(transform(head.placement.world_to_template @ affine, nodes))[1]
+    fields = fitted.fit.at(transform(head.world_to_atlas @ affine, nodes))[1]
     return {
         name: Image(field.reshape(shape), affine)
-        for name, field in zip(head.aligned, fields, strict=True)
+        for name, field in zip(head.originals, fields, strict=True)
     }
 
 

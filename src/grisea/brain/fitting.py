@@ -10,9 +10,10 @@ from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
 from grisea.errors import InputError
 from grisea.filters.denoise import denoise, noise_level
-from grisea.image import Array
+from grisea.image import Array, Image
 from grisea.model.fit import Fit, Problem, Stage, improve
 from grisea.model.mixture import Design
+from grisea.model.sample import Sample
 
 T = Tissue
 # One source for each class in the skull, numbered as the class is; then several for each outside.
@@ -30,15 +31,23 @@ BORDERS: dict[tuple[int, int], float] = {
     (T.GM, T.STEM): 1,
 }
 PURE = Design(SOURCES)
-MIXED = Design(SOURCES, (*BORDERS, (T.CSF, T.SKULL)))
+# CSF also meets the skull's two darker sources: bone, and dura.
+MIXED = Design(SOURCES, (*BORDERS, (T.CSF, T.SKULL), (T.CSF, T.SKULL + 1)))
 # Rounds, the bias's smoothness and the warp's stiffness: stiff at first, then looser.
 ROUGH = (Stage(3, 36, 2500), Stage(3, 22, 500))
 FINE = (Stage(5, 22, 125), Stage(5, 22, 50))
+# Cortex and white matter are uniform enough to tell the bias.
 GAUGES = np.isin(SOURCES, (T.GM, T.WM)).astype(float)
-# Factors on the priors, where a mask came with the scan. A tight one leaves out the outer CSF.
-WITHIN_MASK, BEYOND_MASK = np.ones((2, len(T), 1), np.float32)
-WITHIN_MASK[OUTSIDE], BEYOND_MASK[INSIDE], BEYOND_MASK[T.CSF] = 0.02, 0.01, 0.3
+# Factors on the priors beyond a mask that came with the scan. There is no tissue there, and the
+# mask may be tight, so it is likelier to have cut off the outer CSF than to follow the skull.
+BEYOND_MASK = np.ones((len(T), 1), np.float32)
+BEYOND_MASK[INSIDE], BEYOND_MASK[T.CSF] = 0.01, 2
+# The fit sees this far outside the skull, enough to hold bone and scalp.
 SAMPLE_REACH_MM = 12.0
+# Lesions start this much wider than the rest, so that they, not CSF, take a tumour or an infarct.
+LESION_SPREAD = 3
+# CSF counts as bright above this multiple of grey matter.
+BRIGHT_FLUID = 1.1
 MIN_POINTS = 300
 
 
@@ -50,29 +59,39 @@ class HeadFit:
     noise: Array  # each channel's, before denoising, over `scales`
     fit: Fit
 
+    @property
+    def contrast_to_noise(self) -> float:
+        """Between grey and white matter, over all sequences, against white matter's spread."""
+        means, covariances = self.fit.mixture.means, self.fit.mixture.covariances
+        step = means[T.WM] - means[T.GM]
+        return float(np.sqrt(step @ np.linalg.solve(covariances[T.WM], step)))
+
 
 def fit_head(head: Head) -> HeadFit:
     values, scales, noise = _intensities(head)
-    sample = head.sample(near_skull(SAMPLE_REACH_MM))
+    sample = Sample.take(near_skull(SAMPLE_REACH_MM), head.grid, head.world_to_atlas)
     allowed = np.ones((len(T), len(sample.nodes)), np.float32)
     if head.given_mask is not None:
-        allowed = np.where(head.given_mask.ravel()[sample.voxels], WITHIN_MASK, BEYOND_MASK)
+        allowed = np.where(head.given_mask.ravel()[sample.voxels], np.float32(1), BEYOND_MASK)
     problem = Problem(sample, values[:, sample.voxels], load_atlas(), allowed, GAUGES)
-    rough = improve(Fit.start(problem, PURE), ROUGH)
+    start = Fit.start(problem, PURE)
+    start.mixture.covariances[T.LESION] *= LESION_SPREAD**2
+    rough = improve(start, ROUGH)
     return HeadFit(head, values, scales, noise, improve(_with_borders(rough), FINE))
 
 
 def _with_borders(rough: Fit) -> Fit:
     """Where CSF is brighter than tissue, no mixture with bone looks like it: so it is CSF."""
     fluid, allowed = Fluid.of(rough), rough.problem.allowed.copy()
-    if (fluid.mean > 1.1 * rough.mixture.means[T.GM]).any():
+    if (fluid.mean > BRIGHT_FLUID * rough.mixture.means[T.GM]).any():
         allowed[OUTSIDE] /= 1 + fluid.odds(rough.corrected)
     problem = replace(rough.problem, allowed=allowed)
     return replace(rough, problem=problem, mixture=rough.mixture.with_design(MIXED))
 
 
 def _intensities(head: Head) -> tuple[Array, Array, Array]:
-    core = head.sample(intracranial()).voxels
+    inside = Image(intracranial().data > 0.5, intracranial().affine)
+    core = Sample.take(inside, head.grid, head.world_to_atlas).voxels
     values = np.empty((len(head.sequences), head.grid.data.size), np.float32)
     scales, noise = np.empty((2, len(values)), np.float32)
     for channel, (name, image) in enumerate(head.sequences.items()):

@@ -11,8 +11,12 @@ from grisea.image import Array
 from grisea.model.unmix import Unmixer
 
 T = Tissue
-# Most voxels of CSF hold some tissue too. Those between these quantiles stand for the fluid.
-CSF_QUANTILES = (0.7, 0.9)
+# Most voxels of CSF hold some tissue too, and more so in thick slices. Those within QUANTILE_REACH
+# of this quantile stand for the fluid, in slices of this thickness.
+THICKNESS_MM, CSF_QUANTILE, QUANTILE_REACH = (1, 5), (0.68, 0.86), 0.12
+# Diffuse disease widens white matter and drags its mean toward grey. Of a spread beyond this share
+# of their contrast, this much is given back, up to a limit.
+HEALTHY_SPREAD, DRAG, MAX_DRAG = 0.11, 0.5, 0.1
 # Any tissue can lie anywhere, but grey matter seldom beside a ventricle or in the brainstem.
 FLOOR, VENTRICLE_FLOOR, GM_BY_VENTRICLE = 0.02, 0.05, 0.1
 # The odds that the classification, which knows the neighbours, adds to the atlas's.
@@ -33,20 +37,18 @@ NOISE_SAMPLE = 60_000
 
 def unmixer_for(fitted: HeadFit, voxels: Voxels, belief: Array) -> Unmixer:
     mixture = fitted.fit.mixture
-    means = mixture.means[INSIDE].copy()
-    means[[T.CSF, T.VENTRICLE]] = csf_mean(fitted.fit, CSF_QUANTILES)
+    means = _pure_means(fitted)
     unmixer = Unmixer.of(means, mixture.covariances[T.WM], KINDS[:OUT, INSIDE], BORDERS)
     contrast = (means[T.GM] - means[T.WM]) ** 2 + (means[T.CSF] - means[T.GM]) ** 2 / 4
-    blur = BLUR_VARIANCE * np.diag(np.array(fitted.head.coarseness) * contrast)
+    sizes = np.array([image.voxel_ml for image in fitted.head.originals.values()])
+    blur = BLUR_VARIANCE * np.diag(np.maximum(1 - sizes[0] / sizes, 0) * contrast)
     some = np.arange(0, len(voxels.flat), 1 + len(voxels.flat) // NOISE_SAMPLE)
     some = some[belief[OUT, some] < 0.1]
     priors = _priors(voxels.maps(some), belief[:, some], means)
     return unmixer.tuned(voxels.values[:, some], priors, blur)
 
 
-def unmix(
-    unmixer: Unmixer, voxels: Voxels, belief: Array, plausible: Array, stripped: bool
-) -> Array:
+def unmix(unmixer: Unmixer, voxels: Voxels, belief: Array, plausible: Array) -> Array:
     """CSF, GM and WM x N, summing to one. Whatever is not brain tissue counts as CSF."""
     shares = np.empty((3, len(voxels.flat)), np.float32)
 
@@ -55,7 +57,7 @@ def unmix(
         priors = _priors(voxels.maps(block), chances, unmixer.mixture.means)
         part = unmixer.shares(voxels.values[:, block], priors)
         part += chances[:OUT] * (1 - part.sum(0))
-        shares[:, block] = part if stripped else part * ramp(chances[OUT], *OUTSIDE)
+        shares[:, block] = part * ramp(chances[OUT], *OUTSIDE)
 
     voxels.in_slabs(fill)
     _whiten_lesions(shares, voxels)
@@ -63,6 +65,17 @@ def unmix(
     shares[GM:] *= ramp(voxels.smoothed(solid, SUPPORT_MM), *SUPPORT)
     shares[CSF] = 1 - shares[GM] - shares[WM]
     return np.clip(shares, 0, 1, out=shares)
+
+
+def _pure_means(fitted: HeadFit) -> Array:
+    means = fitted.fit.mixture.means[INSIDE].copy()
+    middle = np.interp(fitted.head.grid.voxel_mm.max(), THICKNESS_MM, CSF_QUANTILE)
+    quantiles = middle - QUANTILE_REACH, middle + QUANTILE_REACH
+    means[[T.CSF, T.VENTRICLE]] = csf_mean(fitted.fit, quantiles)
+    spread = 1 / (fitted.contrast_to_noise + 1e-9)
+    drag = np.clip(DRAG * (spread - HEALTHY_SPREAD), 0, MAX_DRAG)
+    means[T.WM] += drag * (means[T.WM] - means[T.GM])
+    return means
 
 
 def _priors(maps: Array, belief: Array, means: Array) -> Array:

@@ -10,15 +10,15 @@ from grisea.brain.fitting import HeadFit
 from grisea.brain.head import NO_HEAD
 from grisea.errors import InputError, Notice
 from grisea.image import indices, transform
-from grisea.model.mixture import Mixture
 
 T = Tissue
 # Nats a voxel by which the atlas beats no atlas at telling the tissues apart.
-NO_BRAIN, POOR_FIT = -1, 0.0
+NO_BRAIN, POOR_FIT = 0.07, 0.11
+MIN_POINTS = 100
 MIN_COVERAGE = 0.97
-MIN_CONTRAST_TO_NOISE = 1.5
-# The share of a sequence's variance in the brain that the first sequence explains.
-MIN_AGREEMENT = 0.1
+MIN_CONTRAST_TO_NOISE = 1.3
+# Two people's scans agree by less than this. Contrast agent adds detail, and is allowed half.
+MIN_AGREEMENT = 0.2
 BRAIN_ML, GM_SHARE = (600, 2000), (0.42, 0.72)
 # For each sequence, pairs of tissues of which the first is the brighter.
 BRIGHTER = {
@@ -41,7 +41,7 @@ def atlas_gain(fitted: HeadFit) -> float:
     values, expected = fitted.fit.corrected, fitted.fit.expected
     priors = fitted.fit.priors[INSIDE]
     used = (priors.sum(0) > 0.9) & ~np.isnan(values).all(0)
-    if used.sum() < 100:
+    if used.sum() < MIN_POINTS:
         return -np.inf
     priors, likelihoods = priors[:, used], expected.likelihoods[INSIDE, used]
     with_atlas = np.log((priors * likelihoods).sum(0))
@@ -65,20 +65,20 @@ def coverage(fitted: HeadFit) -> float:
 
 
 def agreement(fitted: HeadFit) -> dict[str, float]:
-    values = fitted.fit.corrected[:, fitted.fit.priors[INSIDE].sum(0) > 0.9]
-    shares = {}
-    for name, other in list(zip(fitted.head.sequences, values, strict=True))[1:]:
-        first, other = np.array([values[0], other])[:, ~np.isnan(values[0] + other)]
-        groups = np.array_split(other[np.argsort(first, kind="stable")], 16)
-        within = np.mean([group.var() for group in groups]) if len(other) > 100 else np.inf
-        shares[name] = max(1 - float(within / (other.var() + 1e-9)), 0) if len(other) else 0.0
-    return shares
+    """For each later sequence, how well the first foretells its steps from point to point.
 
-
-def contrast_to_noise(fitted: HeadFit, mixture: Mixture) -> float:
-    """Between grey and white matter, over all sequences, against white matter's spread."""
-    step = mixture.means[T.WM] - mixture.means[T.GM]
-    return float(np.sqrt(step @ np.linalg.solve(fitted.fit.mixture.covariances[T.WM], step)))
+    Any two heads agree in the large. Only one head, well aligned, agrees in its folds.
+    """
+    fit, found = fitted.fit, {}
+    values = fit.corrected[:, fit.warp.priors[INSIDE].sum(0) > 0.9]
+    for name, channel in list(zip(fitted.head.sequences, values, strict=True))[1:]:
+        first, other = np.array([values[0], channel])[:, ~np.isnan(values[0] + channel)]
+        if len(first) > MIN_POINTS:
+            groups = np.searchsorted(np.quantile(first, np.linspace(0, 1, 17)[1:-1]), first)
+            foretold = (np.bincount(groups, other) / np.maximum(np.bincount(groups), 1))[groups]
+            a, b = np.diff(foretold), np.diff(other)
+            found[name] = float(a @ b / np.sqrt(a @ a * (b @ b) + 1e-30))
+    return found
 
 
 def cut_warnings(fitted: HeadFit) -> tuple[Notice, ...]:
@@ -88,24 +88,29 @@ def cut_warnings(fitted: HeadFit) -> tuple[Notice, ...]:
     return (Notice("brain-cut", message),)
 
 
-def fit_warnings(fitted: HeadFit, mixture: Mixture) -> list[Notice]:
+def fit_warnings(fitted: HeadFit) -> list[Notice]:
     found = []
     if atlas_gain(fitted) < POOR_FIT:
         found.append(Notice("poor-fit", "The atlas fits this head poorly. Check the outlines."))
-    if (ratio := contrast_to_noise(fitted, mixture)) < MIN_CONTRAST_TO_NOISE:
+    if (ratio := fitted.contrast_to_noise) < MIN_CONTRAST_TO_NOISE:
         message = (
             f"Grey and white matter differ by only {ratio:.1f} times their spread, so their "
             "boundary is uncertain."
         )
         found.append(Notice("weak-contrast", message))
     for name, share in agreement(fitted).items():
-        if share < MIN_AGREEMENT:
+        if share < MIN_AGREEMENT / (2 if "t1c" in fitted.head.sequences else 1):
             message = (
                 f"The {name} scan does not match the first one. Check that both are of one "
                 "person, or leave it out."
             )
             found.append(Notice("poor-alignment", message))
-    for name, means in zip(fitted.head.sequences, mixture.means.T, strict=True):
+    return found
+
+
+def contrast_warnings(sequences: list[str], source_means: Array) -> list[Notice]:
+    found = []
+    for name, means in zip(sequences, source_means.T, strict=True):
         if wrong := [(a, b) for a, b in BRIGHTER.get(name, ()) if means[a] < 0.97 * means[b]]:
             message = (
                 f"In the scan given as {name}, {wrong[0][0].name} is darker than "
@@ -126,7 +131,7 @@ def volume_warnings(csf_ml: float, gm_ml: float, wm_ml: float) -> list[Notice]:
     return [Notice("implausible-volumes", message)]
 
 
-def details(fitted: HeadFit, mixture: Mixture) -> dict[str, Any]:
+def details(fitted: HeadFit) -> dict[str, Any]:
     head = fitted.head
     return {
         "convergence": {
@@ -136,9 +141,9 @@ def details(fitted: HeadFit, mixture: Mixture) -> dict[str, Any]:
         "quality": {
             "atlas_gain": round(atlas_gain(fitted), 3),
             "coverage": round(coverage(fitted), 3),
-            "contrast_to_noise": round(contrast_to_noise(fitted, mixture), 2),
+            "contrast_to_noise": round(fitted.contrast_to_noise, 2),
             "agreement": {name: round(share, 3) for name, share in agreement(fitted).items()},
         },
-        "world_to_atlas": head.placement.world_to_template.round(6).tolist(),
+        "world_to_atlas": head.world_to_atlas.round(6).tolist(),
         "motions": {name: motion.round(6).tolist() for name, motion in head.motions.items()},
     }

@@ -1,6 +1,7 @@
 """The default method, from aligned sequences to tissue maps."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -26,58 +27,69 @@ Progress = Callable[[str], None]
 
 
 def segment(head: Head, progress: Progress) -> Segmentation:
-    progress("Fitting the model")
-    fitted = fit_head(head)
-    quality.check_is_brain(fitted)
-
-    progress("Classifying voxels")
-    voxels = at_every_voxel(fitted)
-    belief = classify(fitted, voxels)
-    plausible = could_be_cortex(voxels, belief)
-    inside = brain_mask(head, voxels, belief, plausible)
-    excluded = 0 if head.excluded is None else inside & voxels.pick(head.excluded)
-    kept = inside > excluded
-    unmixer = unmixer_for(fitted, voxels, belief)
-    shares = unmix(unmixer, voxels, belief, plausible, stripped=head.given_mask is not None)
-    shares *= kept
-
+    fitted = _fit(head, progress)
+    maps, means = _tissue_maps(fitted)
     progress("Measuring")
     bias = gains(fitted)
     cut = quality.cut_warnings(fitted)
-    sizes_ml = shares.sum(1, dtype=float) * head.grid.voxel_ml
+    sizes_ml = maps["fractions"].sum((1, 2, 3), dtype=float) * head.grid.voxel_ml
     return Segmentation(
-        box=voxels.box_in(head),
-        mask=voxels.on_grid(kept),
-        fractions=voxels.on_grid(shares),
-        labels=voxels.on_grid(label_codes(_winners(shares, unmixer, fitted.noise), kept)),
-        corrected={name: corrected(image, bias[name]) for name, image in head.aligned.items()},
+        **maps,
+        corrected={name: corrected(head.on_whole_grid(name), gain) for name, gain in bias.items()},
         gains=bias,
         distributions=_distributions(fitted),
         stripped=head.given_mask is not None,
         partial=bool(cut),
         oriented=head.oriented,
-        excluded_voxels=int(np.sum(excluded)),
         warnings=(
             *cut,
-            *quality.fit_warnings(fitted, unmixer.mixture),
+            *quality.fit_warnings(fitted),
+            *quality.contrast_warnings(list(head.sequences), means),
             *(() if cut else quality.volume_warnings(*sizes_ml)),
         ),
-        details=quality.details(fitted, unmixer.mixture),
+        details=quality.details(fitted),
     )
 
 
-def strip(head: Head, progress: Progress) -> tuple[Array, tuple[Notice, ...], dict]:
+def strip(head: Head, progress: Progress) -> tuple[Array, tuple[Notice, ...], dict[str, Any]]:
     """The intracranial mask on the scan's whole grid, its warnings, and details of the fit."""
+    fitted = _fit(head, progress)
+    voxels = at_every_voxel(fitted)
+    belief = classify(fitted, voxels)
+    inside = brain_mask(head, voxels, belief, could_be_cortex(voxels, belief))
+    mask = np.zeros(head.whole_grid.shape, bool)
+    mask[voxels.box_in(head)] = voxels.on_grid(inside)
+    doubts = [warning for warning in quality.fit_warnings(fitted) if warning.name == "poor-fit"]
+    return mask, (*quality.cut_warnings(fitted), *doubts), quality.details(fitted)
+
+
+def _fit(head: Head, progress: Progress) -> HeadFit:
     progress("Fitting the model")
     fitted = fit_head(head)
     quality.check_is_brain(fitted)
     progress("Classifying voxels")
-    voxels = at_every_voxel(fitted)
+    return fitted
+
+
+def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:
+    """The fields of a `Segmentation` that map the brain, and the pure sources' means."""
+    head, voxels = fitted.head, at_every_voxel(fitted)
     belief = classify(fitted, voxels)
-    inside = brain_mask(head, voxels, belief, could_be_cortex(voxels, belief))
-    mask = np.zeros(next(iter(head.aligned.values())).shape, bool)
-    mask[voxels.box_in(head)] = voxels.on_grid(inside)
-    return mask, quality.cut_warnings(fitted), quality.details(fitted, fitted.fit.mixture)
+    plausible = could_be_cortex(voxels, belief)
+    inside = brain_mask(head, voxels, belief, plausible)
+    kept = inside if head.excluded is None else inside & ~voxels.pick(head.excluded)
+    unmixer = unmixer_for(fitted, voxels, belief)
+    shares = unmix(unmixer, voxels, belief, plausible)
+    del belief, plausible  # before the dense maps take their memory
+    shares *= kept
+    maps = {
+        "box": voxels.box_in(head),
+        "mask": voxels.on_grid(kept),
+        "fractions": voxels.on_grid(shares),
+        "labels": voxels.on_grid(label_codes(_winners(shares, unmixer, fitted.noise), kept)),
+        "excluded_voxels": np.count_nonzero(inside) - np.count_nonzero(kept),
+    }
+    return maps, unmixer.mixture.means
 
 
 def _winners(shares: Array, unmixer: Unmixer, noise: Array) -> Array:
@@ -94,7 +106,7 @@ def _distributions(fitted: HeadFit) -> dict[str, Distribution]:
     masses = KINDS[:OUT, mixture.design.classes] * fitted.fit.expected.moments[:, 0, 0]
     inside = KINDS[:OUT].sum(0) @ fitted.fit.posteriors
     distributions = {}
-    for c, (name, image) in enumerate(fitted.head.aligned.items()):
+    for c, (name, image) in enumerate(fitted.head.originals.items()):
         seen = ~np.isnan(values[c])
         span = 0, 1.1 * np.percentile(values[c, seen & (inside > 0.5)], 99.5)
         counts, edges = np.histogram(values[c, seen], BINS, span, weights=inside[seen])

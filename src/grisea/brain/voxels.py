@@ -77,12 +77,12 @@ def at_every_voxel(fitted: HeadFit) -> Voxels:
     mask = _near_brain(fitted) if head.given_mask is None else head.given_mask
     box = bounding_box(mask, 1)
     region = Image(mask, head.grid.affine).crop(box)
-    flat = np.flatnonzero(region.data)
-    planes = np.searchsorted(flat, np.arange(region.shape[0] + 1) * region.data[0].size)
+    flat = np.flatnonzero(region.data).astype(np.int32)
+    planes = np.cumsum([0, *map(np.count_nonzero, region.data)])
     values = np.empty((len(fitted.values), len(flat)), np.float32)
     maps = np.empty((len(Tissue) + len(Zone), len(flat)), np.uint8)
     voxels = Voxels(region, box, flat, values, maps, planes)
-    to_atlas = head.placement.world_to_template @ region.affine
+    to_atlas = head.world_to_atlas @ region.affine
     channels = [channel.reshape(mask.shape)[box] for channel in fitted.values]
 
     def fill(slab: slice, block: slice) -> None:
@@ -100,4 +100,4 @@ def _near_brain(fitted: HeadFit) -> Array:
         np.indices(near.shape, np.float32) + fitted.fit.warp.field.values / near.voxel_mm[0].item()
     )
     warped = Image(sample(near.data, nodes.reshape(3, -1)).reshape(near.shape), near.affine)
-    return resample(warped, head.grid, head.placement.world_to_template).data > 0.5
+    return resample(warped, head.grid, head.world_to_atlas).data > 0.5

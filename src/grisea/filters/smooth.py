@@ -72,3 +72,12 @@ def shrink(image: Image, spacing_mm: float, sigma_mm: float | None = None) -> Im
     ]
     affine = image.affine @ translation(starts) @ np.diag([*steps, 1])
     return Image(along_axes(image.data, rows), affine)
+
+
+def flattened(image: Image, sigma_mm: float = 30.0) -> Image:
+    """Divided by the object's local brightness, which removes most of even a strong bias."""
+    sigma = sigma_mm / image.voxel_mm
+    data = np.maximum(image.data, 0)
+    weight = np.minimum(data / (0.5 * data.mean() + 1e-30), 1) ** 2  # 0 in the air around it
+    level = blur(data * weight, sigma) / (blur(weight, sigma) + 1e-30)
+    return Image(data / (level + 0.05 * level.max() + 1e-30), image.affine)

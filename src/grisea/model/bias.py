@@ -8,7 +8,7 @@ from grisea.model.field import SmoothField
 WAVELENGTH_MM = 60.0
 # A field that has proved strong may also bend more. Smoothness is quoted for a field whose
 # standard deviation is TYPICAL_SD, and a flat one counts as SLIGHT_SD so that it can get going.
-TYPICAL_SD, SLIGHT_SD, YIELD = 0.04, 0.03, 4
+TYPICAL_SD, SLIGHT_SD, YIELD = 0.04, 0.03, 3
 
 
 def improve_bias(

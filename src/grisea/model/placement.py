@@ -1,52 +1,55 @@
 """The affine transform that puts a template on a scan, whatever the scan's contrast."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from grisea.align.linear import RADIUS_MM, Score, compose, maximize, mutual_information
 from grisea.align.resample import sample, sample_with_gradient
-from grisea.filters.smooth import blur, shrink
+from grisea.filters.smooth import blur
 from grisea.image import Array, Image, transform
 from grisea.model.template import Template
 
 BINS = 20
 # Spacing in mm, how many points are compared, and how many of the starts are still in the race.
-LEVELS = ((8.0, 2_500, 1000), (6.0, 8_000, 4), (4.0, 25_000, 1))
+LEVELS = ((8.0, 2_500, 1000), (6.0, 8_000, 5), (4.0, 25_000, 1))
+FINEST_MM = LEVELS[-1][0]
 # Nats lost per squared log-zoom or shear: enough to hold a slab, too little to bend a whole head.
 RIGIDITY = 1.0
+# The outline of any object is informative, so a template can match it with the wrong layer: a whole
+# small head as a brain. Starts are therefore also judged by the classes inside, at this weight.
+INNER_WEIGHT = 5.0
 
 
-@dataclass(frozen=True)
-class Placement:
-    world_to_template: Array
-    information: float  # nats that the template's classes tell about the intensities
-
-
-def place(image: Image, template: Template, starts: Sequence[Array]) -> Placement:
+def place(image: Image, template: Template, starts: Sequence[Array], inner: slice) -> Array:
     """Improve each start (world to template), and keep the one that best explains the scan.
 
-    Zooms and turns are about the origin of the template's world, which should be near its middle.
+    `image` has been shrunk to FINEST_MM. Zooms and turns are about the origin of the
+    template's world, which should be near its middle.
     """
     stiffness = np.repeat([0, 0, RIGIDITY, 3 * RIGIDITY], 3) / RADIUS_MM**2
-    fine = shrink(image, LEVELS[-1][0])
-    classes = template.classes_first(LEVELS[-1][0])
+    classes = template.classes_first(FINEST_MM)
     race = [(0.0, np.zeros(6), start) for start in starts]
     for level, (spacing_mm, count, survivors) in enumerate(LEVELS):
-        extra_mm = 0.5 * np.sqrt(spacing_mm**2 - LEVELS[-1][0] ** 2)
-        points, bins = _cloud(Image(blur(fine.data, extra_mm / fine.voxel_mm), fine.affine), count)
+        extra_mm = 0.5 * np.sqrt(spacing_mm**2 - FINEST_MM**2)
+        points, bins = _cloud(
+            Image(blur(image.data, extra_mm / image.voxel_mm), image.affine), count
+        )
         soft = np.moveaxis(blur(classes.data, 0.5 * spacing_mm / classes.voxel_mm), 0, 3)
-        score = _information(bins, Image(np.ascontiguousarray(soft), classes.affine))
+        target = Image(np.ascontiguousarray(soft), classes.affine)
+        score = _information(bins, target)
         found = []
         for _, parameters, start in race[:survivors]:
             parameters = np.pad(parameters, (0, (12 if level else 9) - len(parameters)))
             moved, pull = transform(start, points), stiffness[: len(parameters)]
             parameters, value = maximize(score, moved, compose, parameters, spacing_mm / 30, pull)
+            voxels = transform(np.linalg.inv(target.affine) @ compose(parameters), moved)
+            joint = (sample(target.data, voxels)[inner] @ bins).astype(float) + 1e-9
+            value += INNER_WEIGHT * joint.sum() / len(bins) * mutual_information(joint)[0]
             found.append((value, parameters, start))
         race = sorted(found, key=lambda entry: -entry[0])
-    value, parameters, start = race[0]
-    return Placement(compose(parameters) @ start, value)
+    _, parameters, start = race[0]
+    return compose(parameters) @ start
 
 
 def _cloud(image: Image, count: int) -> tuple[Array, Array]:
