@@ -9,7 +9,7 @@ from grisea.brain.classify import GM, KINDS, WM
 from grisea.brain.fitting import HeadFit
 from grisea.brain.head import NO_HEAD
 from grisea.errors import InputError, Notice
-from grisea.image import indices, transform
+from grisea.image import Array, indices, transform
 
 T = Tissue
 # Nats a voxel by which the atlas beats no atlas at telling the tissues apart.
