@@ -7,11 +7,16 @@ from grisea.image import Array, Image, bounding_box
 
 # Intensities are counted from this percentile, so that z-scored or offset scans have a black.
 BLACK_PERCENTILE = 0.5
+# Anything this many times brighter than the bright tissues is a spike, and is cut off there.
+SPIKE = 3
 
 
 def black_level(image: Image) -> float:
-    some = image.data.ravel()[:: 1 + image.data.size // 200_000]
-    return float(np.percentile(some, BLACK_PERCENTILE))
+    return float(np.percentile(_some(image.data), BLACK_PERCENTILE))
+
+
+def _some(data: Array) -> Array:
+    return data.ravel()[:: data.size // 200_000 | 1]
 
 
 def without_background(image: Image) -> Image:
@@ -26,7 +31,9 @@ def without_background(image: Image) -> Image:
     missing = reaching_edge(blank) if counts.max() > 0.2 * len(rim) else np.zeros_like(blank)
     if image.missing is not None:
         missing |= image.missing
-    data = np.maximum(image.data - black, 0) if black else image.data.copy()
+    data = image.data - black
+    lit = _some(data)[_some(data) > 0]
+    data.clip(0, SPIKE * np.percentile(lit, 99.5) if lit.size else None, out=data)
     data[missing] = 0
     return Image(data, image.affine, missing if missing.any() else None)
 

@@ -17,6 +17,8 @@ THICKNESS_MM, CSF_QUANTILE, QUANTILE_REACH = (1, 5), (0.68, 0.86), 0.12
 # Diffuse disease widens white matter and drags its mean toward grey. Of a spread beyond this share
 # of their contrast, this much is given back, up to a limit.
 HEALTHY_SPREAD, DRAG, MAX_DRAG = 0.11, 0.5, 0.1
+# A source that lies this much nearer to CSF than to any tissue is CSF.
+CAPTURED = 0.5
 # Any tissue can lie anywhere, but grey matter seldom beside a ventricle or in the brainstem.
 FLOOR, VENTRICLE_FLOOR, GM_BY_VENTRICLE = 0.02, 0.05, 0.1
 # The odds that the classification, which knows the neighbours, adds to the atlas's.
@@ -72,6 +74,11 @@ def _pure_means(fitted: HeadFit) -> Array:
     middle = np.interp(fitted.head.grid.voxel_mm.max(), THICKNESS_MM, CSF_QUANTILE)
     quantiles = middle - QUANTILE_REACH, middle + QUANTILE_REACH
     means[[T.CSF, T.VENTRICLE]] = csf_mean(fitted.fit, quantiles)
+    # A huge ventricle or a cavity can capture a small class. It is fluid all the same.
+    for source in (T.NUCLEI, T.PALE, T.STEM, T.LESION):
+        gaps = np.linalg.norm(means[[T.CSF, T.GM, T.WM]] - means[source], axis=1)
+        if gaps[0] < CAPTURED * gaps[1:].min():
+            means[source] = means[T.GM if KINDS[GM, source] else T.WM]
     spread = 1 / (fitted.contrast_to_noise + 1e-9)
     drag = np.clip(DRAG * (spread - HEALTHY_SPREAD), 0, MAX_DRAG)
     means[T.WM] += drag * (means[T.WM] - means[T.GM])
