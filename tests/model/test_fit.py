@@ -32,7 +32,7 @@ def fit():
     sample = Sample.take(Image(np.ones(data.shape, bool), AFFINE), Image(data, AFFINE), np.eye(4))
     values = np.float32([data.ravel()[sample.voxels]])
     problem = Problem(sample, values, template, np.ones((3, 1), np.float32), np.ones(3))
-    return improve(Fit.start(problem, Design((0, 1, 2))), [Stage(20, 20, 500)])
+    return improve(Fit.start(problem, Design((0, 1, 2))), [Stage(20, 1, 20, 500)])
 
 
 def test_the_likelihood_rises_and_settles(fit):

@@ -33,9 +33,9 @@ BORDERS: dict[tuple[int, int], float] = {
 PURE = Design(SOURCES)
 # CSF also meets the skull's two darker sources: bone, and dura.
 MIXED = Design(SOURCES, (*BORDERS, (T.CSF, T.SKULL), (T.CSF, T.SKULL + 1)))
-# Rounds, the bias's smoothness and the warp's stiffness: stiff at first, then looser.
-ROUGH = (Stage(3, 36, 2500), Stage(3, 22, 500))
-FINE = (Stage(5, 22, 125), Stage(5, 22, 50))
+# The bias and the warp are stiff at first, then looser.
+ROUGH = (Stage(3, 1, 36, 2500), Stage(2, 2, 22, 500))
+FINE = (Stage(2, 2, 22, 125), Stage(3, 2, 22, 50))
 # Cortex and white matter are uniform enough to tell the bias.
 GAUGES = np.isin(SOURCES, (T.GM, T.WM)).astype(float)
 # Factors on the priors beyond a mask that came with the scan. There is no tissue there, and the

@@ -42,8 +42,7 @@ def unmixer_for(fitted: HeadFit, voxels: Voxels, belief: Array) -> Unmixer:
     means = _pure_means(fitted)
     unmixer = Unmixer.of(means, mixture.covariances[T.WM], KINDS[:OUT, INSIDE], BORDERS)
     contrast = (means[T.GM] - means[T.WM]) ** 2 + (means[T.CSF] - means[T.GM]) ** 2 / 4
-    sizes = np.array([image.voxel_ml for image in fitted.head.originals.values()])
-    blur = BLUR_VARIANCE * np.diag(np.maximum(1 - sizes[0] / sizes, 0) * contrast)
+    blur = BLUR_VARIANCE * np.diag(fitted.head.coarseness * contrast)
     some = np.arange(0, len(voxels.flat), 1 + len(voxels.flat) // NOISE_SAMPLE)
     some = some[belief[OUT, some] < 0.1]
     priors = _priors(voxels.maps(some), belief[:, some], means)

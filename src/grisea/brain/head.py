@@ -1,6 +1,8 @@
 """One head's sequences, aligned on one grid and placed in the atlas."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from grisea.errors import InputError
 from grisea.filters.regions import fill_holes
 from grisea.image import Array, Box, Image, indices, transform, translation
 from grisea.model.sample import Sample
+from grisea.parallel import each
 
 # The work is confined to a box that reaches this far beyond the atlas's inner skull.
 MARGIN_MM = 13.0
@@ -42,6 +45,12 @@ class Head:
     def whole_grid(self) -> Image:
         return next(iter(self.originals.values()))
 
+    @property
+    def coarseness(self) -> Array:
+        """For each sequence: 0 if its voxels are no larger than the first one's, rising to 1."""
+        sizes = np.array([image.voxel_ml for image in self.originals.values()])
+        return np.maximum(1 - sizes[0] / sizes, 0)
+
     def on_whole_grid(self, name: str) -> Image:
         """A sequence's own intensities, aligned."""
         return resample(self.originals[name], self.whole_grid, self.motions.get(name))
@@ -59,7 +68,8 @@ def assemble(
 ) -> Head:
     """Place the first image in the atlas, and bring the others and the masks onto its grid."""
     (name, whole), *others = images.items()
-    first = without_background(whole)
+    # Loading the atlas and the kernels holds the interpreter, which the scan's arithmetic does not.
+    first, _ = each(call, [partial(without_background, whole), intracranial])
     world_to_atlas = find_pose(trimmed(first), oriented)
     brain = _brain_points(world_to_atlas)
     box = _box(first, brain)

@@ -17,7 +17,6 @@ from grisea.brain.segmentation import Distribution, Segmentation, label_codes
 from grisea.brain.voxels import at_every_voxel
 from grisea.errors import Notice
 from grisea.image import Array
-from grisea.model.unmix import Unmixer
 
 # Two shares that differ by less than the noise, or at most by this, are a tie.
 MAX_TIE = 0.12
@@ -86,16 +85,17 @@ def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:
         "box": voxels.box_in(head),
         "mask": voxels.on_grid(kept),
         "fractions": voxels.on_grid(shares),
-        "labels": voxels.on_grid(label_codes(_winners(shares, unmixer, fitted.noise), kept)),
+        "labels": voxels.on_grid(label_codes(_winners(shares, fitted), kept)),
         "excluded_voxels": np.count_nonzero(inside) - np.count_nonzero(kept),
     }
     return maps, unmixer.mixture.means
 
 
-def _winners(shares: Array, unmixer: Unmixer, noise: Array) -> Array:
+def _winners(shares: Array, fitted: HeadFit) -> Array:
     """The largest share. A tie goes to the first of CSF, GM and WM, not to chance."""
-    means = unmixer.mixture.means[:, 0]
-    tie = min(noise[0] / (abs(means[Tissue.WM] - means[Tissue.GM]) + 1e-9), MAX_TIE)
+    means = fitted.fit.mixture.means
+    ratios = (means[Tissue.WM] - means[Tissue.GM]) / (fitted.noise + 1e-6)
+    tie = 1 / max(float(np.linalg.norm(ratios[fitted.head.coarseness < 0.25])), 1 / MAX_TIE)
     csf, gm, wm = shares[0], shares[1] - np.float32(tie), shares[2] - np.float32(2 * tie)
     return (csf < np.maximum(gm, wm)) * (1 + (gm < wm)).astype(np.uint8)
 

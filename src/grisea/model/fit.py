@@ -1,7 +1,7 @@
 """The one fitting loop: mixture, bias field and warp in turn, on a sample of the voxels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,13 +16,14 @@ from grisea.model.mixture import Design, Mixture
 from grisea.model.sample import Sample
 from grisea.model.template import Template
 
-# A fit has converged when its last round gained less than this many nats a point and channel.
+# A fit has converged when its last step gained less than this many nats a point and channel.
 TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
 class Stage:
-    rounds: int
+    rounds: int  # each ends with a step of the warp, which costs the most
+    intensity_steps: int  # in each round
     bias_smoothness_mm: float
     warp_stiffness: float
 
@@ -42,7 +43,7 @@ class Fit:
     mixture: Mixture
     bias: SmoothField
     warp: warp_field.Warp
-    history: tuple[float, ...] = ()  # the mean log-likelihood in each round
+    history: tuple[float, ...] = ()  # the mean log-likelihood at each intensity step
 
     @classmethod
     def start(cls, problem: Problem, design: Design) -> "Fit":
@@ -89,26 +90,31 @@ class Fit:
 def improve(fit: Fit, stages: Sequence[Stage]) -> Fit:
     for stage in stages:
         for _ in range(stage.rounds):
-            fit = _round(fit, stage)
+            for _ in range(stage.intensity_steps):
+                fit = _intensity_step(fit, stage.bias_smoothness_mm)
+            fit = _warp_step(fit, stage.warp_stiffness)
     return fit
 
 
-def _round(fit: Fit, stage: Stage) -> Fit:
-    """The mixture is cheap, so it takes two steps for each of the fields'."""
-    problem, sample = fit.problem, fit.problem.sample
+def _intensity_step(fit: Fit, smoothness_mm: float) -> Fit:
+    """Two steps of the mixture and one of the bias."""
     mixture = fit.mixture.updated(fit.expected.moments)
-    gauges = mixture.design.shares @ problem.gauges
+    gauges = mixture.design.shares @ fit.problem.gauges
     expected = expect(mixture, fit.corrected, fit.priors, gauges=gauges)
     score = np.log(np.einsum("cn,cn->n", fit.priors, expected.likelihoods)).mean(dtype=float)
-    likelihoods = expected.likelihoods * problem.allowed
-    return Fit(
-        problem,
-        mixture.updated(expected.moments),
-        bias_field.improve_bias(
-            fit.bias, sample.nodes, expected.gain_slopes, stage.bias_smoothness_mm
-        ),
-        warp_field.improve_warp(
-            fit.warp, sample, problem.template, likelihoods, stage.warp_stiffness
-        ),
-        (*fit.history, float(score)),
+    nodes = fit.problem.sample.nodes
+    return replace(
+        fit,
+        mixture=mixture.updated(expected.moments),
+        bias=bias_field.improve_bias(fit.bias, nodes, expected.gain_slopes, smoothness_mm),
+        history=(*fit.history, float(score)),
     )
+
+
+def _warp_step(fit: Fit, stiffness: float) -> Fit:
+    problem = fit.problem
+    likelihoods = fit.expected.likelihoods * problem.allowed
+    warp = warp_field.improve_warp(
+        fit.warp, problem.sample, problem.template, likelihoods, stiffness
+    )
+    return replace(fit, warp=warp)

@@ -42,7 +42,9 @@ def place(image: Image, template: Template, starts: Sequence[Array], inner: slic
         for _, parameters, start in race[:survivors]:
             parameters = np.pad(parameters, (0, (12 if level else 9) - len(parameters)))
             moved, pull = transform(start, points), stiffness[: len(parameters)]
-            parameters, value = maximize(score, moved, compose, parameters, spacing_mm / 30, pull)
+            parameters, value = maximize(
+                score, moved, compose, parameters, spacing_mm**2 / 120, pull
+            )
             voxels = transform(np.linalg.inv(target.affine) @ compose(parameters), moved)
             joint = (sample(target.data, voxels)[inner] @ bins).astype(float) + 1e-9
             value += INNER_WEIGHT * joint.sum() / len(bins) * mutual_information(joint)[0]
