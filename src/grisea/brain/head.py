@@ -1,5 +1,6 @@
 """One head's sequences, aligned on one grid and placed in the atlas."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import call
@@ -69,7 +70,8 @@ def assemble(
     """Place the first image in the atlas, and bring the others and the masks onto its grid."""
     (name, whole), *others = images.items()
     # Loading the atlas and the kernels holds the interpreter, which the scan's arithmetic does not.
-    first, _ = each(call, [partial(without_background, whole), intracranial])
+    tasks: list[Callable[[], Image]] = [partial(without_background, whole), intracranial]
+    first, _ = each(call, tasks)
     world_to_atlas = find_pose(trimmed(first), oriented)
     brain = _brain_points(world_to_atlas)
     box = _box(first, brain)
