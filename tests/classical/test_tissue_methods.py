@@ -158,6 +158,21 @@ def test_what_is_no_head_is_refused(shape, kind):
         grisea.segment_tissue(t1=scan, method="kmeans")
 
 
+@pytest.mark.parametrize("strip", [None, "grow"])
+def test_a_slice_of_a_neck_is_refused(strip):
+    random = np.random.default_rng(0)
+    places = np.indices((160, 160)).transpose(1, 2, 0) - 80
+    distances = np.sort(
+        np.linalg.norm(places[:, :, None] - random.uniform(-60, 60, (30, 2)), axis=3)
+    )
+    muscles = distances[..., 1] - distances[..., 0] > 3
+    texture = 100 + 60 * ndimage.gaussian_filter(random.normal(size=muscles.shape), 2)
+    neck = np.where(muscles, texture, 30) * (np.linalg.norm(places, axis=2) < 62)
+    scan = nib.Nifti1Image(np.float32(neck + random.random(neck.shape))[..., None], np.eye(4))
+    with pytest.raises(InputError, match="Too little of this slice"):
+        grisea.segment_tissue(t2star=scan, method=Method("kmeans", strip=strip))
+
+
 @pytest.mark.parametrize(
     ("options", "named"),
     [

@@ -1,12 +1,15 @@
 """Refusing what is no brain, and noticing a brain that is cut, without fitting the model."""
 
 import numpy as np
+from scipy import ndimage
 
 from grisea.align.resample import within
 from grisea.brain.atlas import intracranial
 from grisea.brain.head import NO_HEAD
 from grisea.brain.stripping.balls import erode
 from grisea.brain.stripping.head import Head
+from grisea.brain.stripping.morphology import morphology
+from grisea.brain.stripping.scalp import body
 from grisea.errors import InputError, Notice
 from grisea.filters.smooth import blur
 from grisea.image import Array, indices, transform
@@ -16,6 +19,15 @@ from .brain import Brain
 
 MIN_VOXELS = 200
 MIN_AIR = 0.55  # of a slice's border: a photograph has little, and a neck takes a quarter
+# Brain that fills less of a head's section than this must be a solid mass. A neck's muscles are
+# thinner, and what lies around its spine is full of dark bone.
+SMALL_SHARE = 0.36
+MIN_DEPTH_MM = 24.0  # the cerebellum alone is 26 mm deep or more
+MAX_DARK = 0.12  # of the mass, at under half its median: up to 0.09 in brains
+NO_MASS = (
+    "Too little of this slice looks like brain. Choose one through the middle of the brain, "
+    "or try another stripping method."
+)
 # Folds and ventricles are between these sizes: noise is finer, and shading coarser.
 FOLDS_MM = (1.5, 6.0)
 MIN_FOLDS = 0.085  # their share of the variance: from 0.13 up in brains
@@ -29,6 +41,24 @@ def check_slice(head: Head) -> None:
     border = np.concatenate([head.data[[0, -1]].ravel(), head.data[:, [0, -1]].ravel()])
     if np.mean(border <= head.air) < MIN_AIR:
         raise InputError(NO_HEAD)
+
+
+def check_slice_mask(head: Head, mask: Array, leaks: bool) -> None:
+    """A poor mask may be its method's fault, so morphology has a say too."""
+    if (leaks or not _is_massive(head, mask)) and not _is_massive(
+        head, morphology(head.image).mask
+    ):
+        raise InputError(NO_MASS)
+
+
+def _is_massive(head: Head, mask: Array) -> bool:
+    if mask.sum() >= SMALL_SHARE * head.on_image_grid(body(head)).sum():
+        return True
+    depths_mm = ndimage.distance_transform_edt(mask.squeeze(), head.voxel_mm)
+    if depths_mm.max() < MIN_DEPTH_MM:
+        return False
+    inner = head.image.data.squeeze()[depths_mm > RIM_MM] - head.dark
+    return bool(np.mean(inner < np.median(inner) / 2) <= MAX_DARK)
 
 
 def check_brain(brain: Brain) -> None:

@@ -21,7 +21,7 @@ from grisea.filters.regions import fill_holes
 from grisea.image import Array, Image
 
 from .brain import Brain
-from .checks import check_brain, check_slice
+from .checks import check_brain, check_slice, check_slice_mask
 
 Stripper = Callable[[Image], Any]  # one of `grisea.brain.stripping`'s methods
 
@@ -103,7 +103,10 @@ def _stripped(brain: Brain, stripper: Stripper | None, head: Head | None) -> Bra
         return replace(brain, mask=tissue.strip(head, lambda _: None)[0])
     found = (stripper or morphology)(brain.grid)
     mask: Any = getattr(found, "mask", found)
-    leaks = skin_covered(survey(brain.grid), mask) > LEAK
+    surveyed = survey(brain.grid)
+    leaks = skin_covered(surveyed, mask) > LEAK
+    if head is None:
+        check_slice_mask(surveyed, mask, leaks)
     brain = replace(brain, mask=mask, masked=True, warnings=(LEAKED,) * leaks)
     if found is mask:
         return brain
