@@ -216,3 +216,22 @@ def test_the_default_path_imports_nothing_classical():
     words = ("classical", "cluster", "stripping", "measure", "enhance")
     ours = [name for name in modules if name.startswith("grisea") and "cli" not in name]
     assert not [name for name in ours if any(word in name for word in words)]
+
+
+def test_a_picture_on_a_gray_background_keeps_its_scale(subject, tmp_path):
+    rows = ndimage.zoom(np.pad(subject.array(stripped=False)[:, ::-1, 38].T, 16), 2, order=1)
+    labels = []
+    for gray in (0, 400):
+        Image.fromarray(np.uint16(rows + gray)).save(tmp_path / "slice.png")
+        result = grisea.segment_tissue(t1=tmp_path / "slice.png", method="kmeans")
+        labels.append(values(result.labels))
+    assert np.array_equal(*labels)
+
+
+def test_air_that_is_brighter_than_csf_needs_a_mask(subject):
+    signed = np.where(subject.head, subject.array(stripped=False), 500)
+    scan, mask = (subject.wrap(a).slicer[PLANES["axial"]] for a in (signed, subject.mask))
+    with pytest.raises(InputError, match="background is brighter"):
+        grisea.segment_tissue(t1=scan, method="kmeans")
+    result = grisea.segment_tissue(t1=scan, mask=mask, method="kmeans")
+    assert subject.dice(result.labels, PLANES["axial"]) > 0.8

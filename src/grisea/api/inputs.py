@@ -8,6 +8,7 @@ from os import PathLike
 import numpy as np
 
 from grisea.api.run import Run
+from grisea.brain.background import without_background
 from grisea.brain.pose import guess_pixel_mm
 from grisea.errors import InputError
 from grisea.image import Image
@@ -61,7 +62,8 @@ def read_inputs(
     run.sources += [path for path in (study, *given.values(), mask, exclude) if path is not None]
 
     first = next(iter(scans.values()))
-    zoom = np.diag([1 if first.has_mm else guess_pixel_mm(first.image)] * 3 + [1])
+    scale = 1 if first.has_mm else guess_pixel_mm(without_background(first.image))
+    zoom = np.diag([scale] * 3 + [1])
 
     def in_mm(image: Image) -> Image:
         return replace(image, affine=zoom @ image.affine)

@@ -19,6 +19,11 @@ from .brain import Brain
 
 MIN_VOXELS = 200
 MIN_AIR = 0.55  # of a slice's border: a photograph has little, and a neck takes a quarter
+FLAT_AIR = 0.2  # of the slice's spread: a border that varies less is a background
+GRAY_AIR = (
+    "The background is brighter than parts of the head, as in a phase-sensitive scan, so the "
+    "skull cannot be found. Give the magnitude image, or `grisea tissue --mask`."
+)
 # Brain that fills less of a head's section than this must be a solid mass. A neck's muscles are
 # thinner, and what lies around its spine is full of dark bone.
 SMALL_SHARE = 0.36
@@ -40,7 +45,8 @@ MIN_COVERAGE = 0.95  # of the atlas's brain; an affine pose misplaces a few per 
 def check_slice(head: Head) -> None:
     border = np.concatenate([head.data[[0, -1]].ravel(), head.data[:, [0, -1]].ravel()])
     if np.mean(border <= head.air) < MIN_AIR:
-        raise InputError(NO_HEAD)
+        flat = np.abs(border - np.median(border)) < FLAT_AIR * head.data.std()
+        raise InputError(GRAY_AIR if flat.mean() >= MIN_AIR else NO_HEAD)
 
 
 def check_slice_mask(head: Head, mask: Array, leaks: bool) -> None:
