@@ -105,3 +105,31 @@ def test_any_picture_can_be_clustered(tmp_path):
     result = grisea.cluster_images(tmp_path / "bars.png", k=4, mask=tmp_path / "all.png")
     assert [row["size_pixels"] for row in result.classes] == [300] * 4
     assert [row["center_image1"] for row in result.classes] == pytest.approx([5, 65, 125, 185])
+
+
+@pytest.mark.parametrize("suffix", [".nii", ".PNG"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tissue --t1 SCAN",
+        "tissue --t2 SCAN --method kmeans",
+        "strip SCAN --method morphology",
+        "register SCAN SCAN",
+        "cluster SCAN -k 2 --method fcm",
+        "denoise SCAN",
+        "enhance SCAN",
+    ],
+)
+def test_every_output_is_checked_before_reading(command, subject, tmp_path, words, suffix):
+    scan, data = tmp_path / f"scan{suffix}", subject.array(stripped=False)[:, :, 38:39]
+    if suffix == ".nii":
+        subject.wrap(data).to_filename(scan)
+    else:
+        Image.fromarray(np.uint16(data[:, ::-1, 0].T)).save(scan)
+    arguments = [scan if word == "SCAN" else word for word in words.split()]
+    assert command(*arguments, "-o", tmp_path / "first")[0] == 0
+    scan.unlink()
+    for written in (tmp_path / "first").iterdir():
+        (folder := tmp_path / written.name).mkdir()
+        (folder / written.name).write_text("mine")
+        assert f"{written.name} is in the way" in command(*arguments, "-o", folder)[2]

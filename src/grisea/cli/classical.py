@@ -33,10 +33,11 @@ def cluster(
     threads: Threads = None,
 ) -> None:
     """Divide any images into unnamed classes by intensity."""
+    soft = range(1, min(k or 0, 255) + 1) if method in ("gmm", "fcm") else ()
     result = run_and_save(
         partial(grisea.cluster_images, *images),
         output,
-        ["dseg.nii.gz", "dseg.tsv", "report.html"],
+        ["dseg.*", "dseg.tsv", "report.html", *(f"label-{index}_probseg.*" for index in soft)],
         threads,
         k=k,
         method=method,
@@ -69,7 +70,7 @@ def denoise(
     threads: Threads = None,
 ) -> None:
     """Remove noise, and report MSE and PSNR against the original."""
-    names = ["desc-denoised_image.nii.gz", "desc-difference_image.nii.gz", "report.html"]
+    names = ["desc-denoised_image.*", "desc-difference_image.*", "scores.tsv", "report.html"]
     reading = {"source": source, "series": series, "pixel_mm": pixel_mm}
     options = {"method": method, "noise_sd": noise_sd, "sigma_mm": sigma_mm}
     result = run_and_save(grisea.denoise, output, names, threads, **reading, **options)
@@ -95,7 +96,7 @@ def enhance(
     threads: Threads = None,
 ) -> None:
     """Raise an image's contrast."""
-    names = ["desc-enhanced_image.nii.gz", "report.html"]
+    names = ["desc-enhanced_image.*", "report.html"]
     reading = {"source": source, "series": series, "pixel_mm": pixel_mm, "method": method}
     options = {"width": width, "level": level, "percent": percent, "clip_limit": clip_limit}
     run_and_save(grisea.enhance, output, names, threads, **reading, **options, tiles=tiles)

@@ -21,10 +21,17 @@ COMPILING = "grisea is compiling its kernels for this machine. This is done once
 def run_and_save(
     call: Callable[..., R], output: Path, names: Iterable[str], threads: int | None, **options: Any
 ) -> R:
-    """Check that the files `names` can be written, make the library call, and save its result."""
-    from grisea.io.folder import check_output
+    """Check that the files `names` can be written, make the library call, and save its result.
 
-    check_output(output, names, [value for value in options.values() if isinstance(value, Path)])
+    In `names`, a final `.*` stands for the suffix of the result's images.
+    """
+    from grisea.io.folder import check_output
+    from grisea.io.sources import is_picture
+
+    arguments = (*getattr(call, "args", ()), *options.values())
+    inputs = [value for value in arguments if isinstance(value, Path)]
+    suffix = ".png" if any(map(is_picture, inputs)) else ".nii.gz"
+    check_output(output, [name.replace(".*", suffix) for name in names], inputs)
     with _progress() as progress, _explaining_compilation():
         result = call(**options, threads=threads, progress=progress)
         progress("Writing")

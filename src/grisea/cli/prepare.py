@@ -43,7 +43,7 @@ def strip(
     threads: Threads = None,
 ) -> None:
     """Find the inside of the skull in a scan of any contrast."""
-    names = ["label-brain_mask.nii.gz", "desc-stripped_image.nii.gz"]
+    names = ["label-brain_mask.*", "desc-stripped_image.*"] + ["stages.png"] * (method != "model")
     run_and_save(
         grisea.strip,
         output,
@@ -74,6 +74,6 @@ def register(
     threads: Threads = None,
 ) -> None:
     """Align two scans of any contrast."""
-    names = ["xfm.txt", "xfm.mat", "desc-moved_image.nii.gz"]
+    names = ["xfm.txt", "xfm.mat", "desc-moved_image.*"]
     run_and_save(grisea.register, output, names, threads, fixed=fixed, moving=moving, dof=dof)
     summarize(f"The transform and the moved image are in {output}")

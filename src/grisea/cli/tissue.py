@@ -12,8 +12,6 @@ from grisea.cli.app import app
 from grisea.cli.console import run_and_save, summarize
 from grisea.cli.options import Output, PixelMm, Threads
 
-NAMES = ("dseg.nii.gz", "dseg.tsv", "label-brain_mask.nii.gz", "volumes.tsv", "report.html")
-
 
 @app.command()
 def tissue(
@@ -77,7 +75,7 @@ def tissue(
     result = run_and_save(
         grisea.segment_tissue,
         output,
-        NAMES,
+        _names([key for key, path in sequences.items() if path or study], chosen, dicom_seg),
         threads,
         study=study,
         method=chosen,
@@ -94,7 +92,22 @@ def tissue(
 @app.command()
 def demo(output: Output = Path("grisea-demo"), threads: Threads = None) -> None:
     """Segment a head that is simulated from the bundled atlas."""
-    typer.echo(_summary(run_and_save(grisea.demo, output, NAMES, threads), output))
+    names = _names(["t1"], grisea.Method())
+    typer.echo(_summary(run_and_save(grisea.demo, output, names, threads), output))
+
+
+def _names(sequences: list[str], method: "grisea.Method", dicom_seg: bool = False) -> list[str]:
+    """Every file that the result may have."""
+    from grisea.api.inputs import SEQUENCES
+
+    state = "biascorr" if method.name == "model" or method.bias_correct else "preproc"
+    classes = ["GM", "WM", "CSF"] + ["GMWM"] * (method.name == "meanshift")
+    return [
+        *(f"desc-{state}_{SEQUENCES[key]}.*" for key in sequences),
+        *(f"label-{name}_probseg.*" for name in classes),
+        *("dseg.*", "dseg.tsv", "label-brain_mask.*", "volumes.tsv", "report.html"),
+        *["dseg.dcm"] * dicom_seg,
+    ]
 
 
 def _summary(result: "grisea.TissueResult", output: Path) -> str:

@@ -41,13 +41,17 @@ def _open(
         return nullcontext(lps.open_nrrd(path, path.name))
     if suffix in METAIMAGE_SUFFIXES:
         return nullcontext(lps.open_metaimage(path, path.name))
-    if suffix in PICTURE_SUFFIXES:
+    if is_picture(path):
         from grisea.io.picture import open_picture
 
         return nullcontext(open_picture(path, path.name, pixel_mm))
     from grisea.io.dicom.series import open_dicom
 
     return open_dicom(path, series)
+
+
+def is_picture(path: Path) -> bool:
+    return _suffix(path) in PICTURE_SUFFIXES
 
 
 def is_dicom(path: Path) -> bool:
