@@ -142,3 +142,12 @@ def test_compare_refuses(tmp_path, table, options, message):
     (tmp_path / "table.csv").write_text(table)
     with pytest.raises(InputError, match=message):
         grisea.compare(tmp_path / "table.csv", **options)
+
+
+def test_a_bids_map_inherits_the_codes_of_its_derivative(tmp_path):
+    reference = tmp_path / "sub-1" / "anat" / "sub-1_dseg.nii"
+    reference.parent.mkdir(parents=True)
+    row_image(2, 3, 1).to_filename(reference)
+    (tmp_path / "dseg.tsv").write_text("index\tname\n1\tCSF\n2\tGM\n3\tWM\n")
+    result = grisea.evaluate(row_image(1, 2, 3), reference, result_codes={"GM": 1, "WM": 2})
+    assert [row["dice"] for row in result.scores] == [1, 1]

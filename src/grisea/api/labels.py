@@ -1,7 +1,7 @@
 """Label maps, and what their codes stand for."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -39,7 +39,7 @@ def read_label_map(source: Source, pixel_mm: float | None) -> tuple[Image, dict[
 
 
 def classes_of(source: Source | None, codes: Codes | None) -> Classes:
-    """From `codes`, or else from the TSV of the same name beside the file. Or none."""
+    """From `codes`, or else from the TSV that goes with the file. Or none."""
     if codes is None:
         return _from_sidecar(source)
     return {_short(name): np.ravel(values).astype(int).tolist() for name, values in codes.items()}
@@ -49,13 +49,23 @@ def _short(name: str) -> str:
     return SYNONYMS.get(name.strip().lower().replace("_", " "), name.strip())
 
 
+def _sidecars(path: Path) -> Iterator[Path]:
+    """Nearest first. In BIDS, a map inherits the `dseg.tsv` at the top of its derivative."""
+    stem = Path(path.name.removesuffix(".gz")).stem
+    yield path.with_name(f"{stem}.tsv")
+    if stem.endswith("_dseg"):
+        subject = stem.partition("_")[0]
+        yield from (up.with_name("dseg.tsv") for up in path.parents if up.name == subject)
+
+
 def _from_sidecar(source: Source | None) -> Classes:
     if not isinstance(source, str | PathLike):
         return {}
-    path = Path(source).expanduser()
-    table = path.with_name(Path(path.name.removesuffix(".gz")).stem + ".tsv")
+    table = next(filter(Path.is_file, _sidecars(Path(source).expanduser().absolute())), None)
+    if table is None:
+        return {}
     classes: Classes = {}
-    for row in read_table(table, ("index", "name")) if table.is_file() else ():
+    for row in read_table(table, ("index", "name")):
         index, name = row["index"] or "", row.get("abbreviation") or row["name"]
         if not (index.isdecimal() and name):
             raise InputError(f"Each row of {table.name} needs a whole index and a name. Mend it.")
