@@ -133,3 +133,13 @@ def test_every_output_is_checked_before_reading(command, subject, tmp_path, word
         (folder := tmp_path / written.name).mkdir()
         (folder / written.name).write_text("mine")
         assert f"{written.name} is in the way" in command(*arguments, "-o", folder)[2]
+
+
+def test_pictures_that_cannot_be_aligned_are_refused(files, tmp_path):
+    small, large = tmp_path / "small.png", tmp_path / "large.png"
+    Image.radial_gradient("L").save(small)
+    Image.radial_gradient("L").resize((512, 512)).save(large)
+    with pytest.raises(InputError, match="differ in size"):
+        grisea.segment_tissue(t1=small, t2=large, method="kmeans")
+    with pytest.raises(InputError, match="only one is a picture"):
+        grisea.register(files["t1"], small)

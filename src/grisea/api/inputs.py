@@ -78,8 +78,17 @@ def _check_together(scans: dict[str, Scan]) -> None:
             raise InputError(
                 f"{one.name} ({a}) and {other.name} ({b}) are the same scan. Give it once."
             )
-        if one.is_picture != other.is_picture:
+        check_same_kind(one, other)
+        if one.is_picture and one.grid.shape != other.grid.shape:
             raise InputError(
-                f"Of {one.name} and {other.name}, only one is a picture, so they cannot be "
-                "aligned. Give pictures or scans, not both."
+                f"{one.name} and {other.name} differ in size. Give pictures of one slice that "
+                "match pixel for pixel."
             )
+
+
+def check_same_kind(one: Scan, other: Scan) -> None:
+    if one.is_picture != other.is_picture:
+        raise InputError(
+            f"Of {one.name} and {other.name}, only one is a picture, so they cannot be "
+            "aligned. Give pictures or scans, not both."
+        )

@@ -6,6 +6,7 @@ import nibabel as nib
 
 from grisea.align import register as alignment
 from grisea.align.resample import resample
+from grisea.api.inputs import check_same_kind
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.errors import InputError, Notice
@@ -45,6 +46,7 @@ def register(
         raise InputError(f"The degrees of freedom must be 6, 9 or 12, not {dof}.")
     with running("register", threads, progress) as run:
         target, source = each(read_scan, (fixed, moving))
+        check_same_kind(target, source)
         run.scans |= {"fixed": target, "moving": source}
         run.sources += [fixed, moving]
         run.step("Aligning")
