@@ -93,3 +93,12 @@ def test_reading_a_nifti_imports_nothing_heavy(saved):
     modules = subprocess.check_output([sys.executable, "-c", program, saved()], text=True).split()
     heavy = {"pydicom", "SimpleITK", "h5py", "highdicom", "PIL", "nrrd", "scipy.io", "numba"}
     assert not heavy & set(modules)
+
+
+def test_register_picks_a_series_for_each_scan(command, dicom_series):
+    dicom_series(number=3)
+    study = dicom_series(number=4)
+    _, _, error = command("register", study, study, "--series", "3,9", "-o", study / "out")
+    assert "9" in error.splitlines()[0].replace(str(study), "")
+    inputs = grisea.register(study, study, series="4,3").provenance["inputs"]
+    assert [scan["name"][-2] for scan in inputs.values()] == ["4", "3"]

@@ -38,14 +38,20 @@ def register(
     moving: Source,
     *,
     dof: int = 6,
+    series: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> RegisterResult:
-    """Align two scans of any contrast: rigidly (`dof` 6), with zooms (9), or affinely (12)."""
+    """Align two scans of any contrast: rigidly (`dof` 6), with zooms (9), or affinely (12).
+
+    `series` picks from DICOM: one for both scans, or as in "3,5" the fixed and the moving one.
+    """
     if dof not in (6, 9, 12):
         raise InputError(f"The degrees of freedom must be 6, 9 or 12, not {dof}.")
     with running("register", threads, progress) as run:
-        target, source = each(read_scan, (fixed, moving))
+        first, _, second = (series or "").partition(",")
+        picks = (fixed, first or None), (moving, second.strip() or first or None)
+        target, source = each(lambda pick: read_scan(pick[0], series=pick[1]), picks)
         check_same_kind(target, source)
         run.scans |= {"fixed": target, "moving": source}
         run.sources += [fixed, moving]

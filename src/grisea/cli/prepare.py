@@ -71,9 +71,13 @@ def register(
     moving: Annotated[Path, typer.Argument(help="The scan to move onto it.")],
     output: Output,
     dof: Annotated[int, typer.Option(help="6: rigid. 9: with zooms. 12: affine.")] = 6,
+    series: Annotated[
+        str | None, typer.Option(help="The DICOM series: 3, or 3,5 for fixed and moving.")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Align two scans of any contrast."""
     names = ["xfm.txt", "xfm.mat", "desc-moved_image.*"]
-    run_and_save(grisea.register, output, names, threads, fixed=fixed, moving=moving, dof=dof)
+    scans = {"fixed": fixed, "moving": moving, "series": series}
+    run_and_save(grisea.register, output, names, threads, **scans, dof=dof)
     summarize(f"The transform and the moved image are in {output}")
