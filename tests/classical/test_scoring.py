@@ -3,6 +3,7 @@ import shutil
 import nibabel as nib
 import numpy as np
 import pytest
+from PIL import Image
 
 import grisea
 from grisea import InputError
@@ -151,3 +152,9 @@ def test_a_bids_map_inherits_the_codes_of_its_derivative(tmp_path):
     (tmp_path / "dseg.tsv").write_text("index\tname\n1\tCSF\n2\tGM\n3\tWM\n")
     result = grisea.evaluate(row_image(1, 2, 3), reference, result_codes={"GM": 1, "WM": 2})
     assert [row["dice"] for row in result.scores] == [1, 1]
+
+
+def test_distances_in_pixels_are_not_passed_off_as_mm(tmp_path):
+    Image.fromarray(np.eye(8, dtype=np.uint8)).save(mask := tmp_path / "mask.png")
+    assert warned(grisea.evaluate(mask, mask)) == ["in-pixels"]
+    assert not grisea.evaluate(mask, mask, pixel_mm=0.5).warnings

@@ -1,6 +1,7 @@
 """Scoring a segmentation against a reference."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from grisea.api.run import Progress, running
 from grisea.errors import InputError, Notice
 from grisea.image import Array
 from grisea.io.scan import Source
+from grisea.io.sources import is_picture
 from grisea.report.steps import evaluation_report
 
 RESAMPLED = Notice("resampled", "The grids differ, so the result was put on the reference's.")
+IN_PIXELS = Notice("in-pixels", "Distances are in pixels, not mm. Give --pixel-mm for mm.")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,6 +60,8 @@ def evaluate(
             rows, warnings = score(labels, ours, truth, theirs)
         except InputError as error:
             raise InputError(f"{second['name']}: {error}") from error
+        if pixel_mm is None and is_picture(Path(second["name"])):
+            warnings.append(IN_PIXELS)
         record = run.record(
             {"result_codes": ours, "reference_codes": theirs, "pixel_mm": pixel_mm},
             warnings + [RESAMPLED] * (labels is not found.data),
