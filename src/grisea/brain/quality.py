@@ -14,7 +14,9 @@ from grisea.image import Array, indices, transform
 T = Tissue
 # Nats a voxel by which the atlas beats no atlas at telling the tissues apart.
 NO_BRAIN, POOR_FIT = 0.07, 0.11
+POOR_SLICE_FIT = 0.22  # the atlas bends to fit one slice more easily than a whole head
 MIN_POINTS = 100
+# The rest are set just beyond what good scans of many kinds give.
 MIN_COVERAGE = 0.97
 MIN_CONTRAST_TO_NOISE = 1.3
 # Two people's scans agree by less than this. Contrast agent adds detail, and is allowed half.
@@ -90,7 +92,7 @@ def cut_warnings(fitted: HeadFit) -> tuple[Notice, ...]:
 
 def fit_warnings(fitted: HeadFit) -> list[Notice]:
     found = []
-    if atlas_gain(fitted) < POOR_FIT:
+    if atlas_gain(fitted) < (POOR_SLICE_FIT if 1 in fitted.head.grid.shape else POOR_FIT):
         found.append(Notice("poor-fit", "The atlas fits this head poorly. Check the outlines."))
     if (ratio := fitted.contrast_to_noise) < MIN_CONTRAST_TO_NOISE:
         message = (
