@@ -235,3 +235,9 @@ def test_air_that_is_brighter_than_csf_needs_a_mask(subject):
         grisea.segment_tissue(t1=scan, method="kmeans")
     result = grisea.segment_tissue(t1=scan, mask=mask, method="kmeans")
     assert subject.dice(result.labels, PLANES["axial"]) > 0.8
+
+
+def test_values_whose_squares_overflow(subject):
+    scan = subject.wrap(subject.array() * 1e20)
+    assert subject.dice(grisea.segment_tissue(t1=scan, method="kmeans").labels) > 0.8
+    assert len(grisea.cluster_images(scan, k=3).classes) == 3

@@ -108,7 +108,7 @@ def _classify(
     part: Brain, fit: Callable[..., Clustering], per_slice: bool
 ) -> tuple[Clustering, Array, Array, Array]:
     """The volume's fit, its centers in the images' units, K x N memberships, and N indices."""
-    scales = part.values.std(1)
+    scales = part.values.std(1, float).astype(np.float32)
     scales[scales == 0] = 1
     points = np.ascontiguousarray(part.values.T) / scales
     found = fit(points)

@@ -31,7 +31,8 @@ class Features:
         low, high = (typical.min(0) - reach)[:, None], (typical.max(0) + reach)[:, None]
         values = np.clip(brain.values, low, high)
         trusted = (values == brain.values).all(0)
-        scales = np.nanstd(values[:, :: 1 + len(trusted) // SOME], axis=1)
+        some = values[:, :: 1 + len(trusted) // SOME].astype(float)
+        scales = np.nanstd(some, axis=1).astype(np.float32)
         scales[~(scales > 0)] = 1
         points = _filled(np.ascontiguousarray(values.T) / scales, typical / scales)
         black = np.array([black_level(image) for image in brain.images.values()], np.float32)
