@@ -241,3 +241,11 @@ def test_values_whose_squares_overflow(subject):
     scan = subject.wrap(subject.array() * 1e20)
     assert subject.dice(grisea.segment_tissue(t1=scan, method="kmeans").labels) > 0.8
     assert len(grisea.cluster_images(scan, k=3).classes) == 3
+
+
+def test_sequences_that_do_not_match_are_noticed(subject):
+    t1, t2 = subject.array()[PLANES["axial"]], subject.array("t2")
+    for z, expected in ((38, False), (44, True)):
+        scans = {"t1": subject.wrap(t1), "t2": subject.wrap(t2[:, :, z : z + 1])}
+        result = grisea.segment_tissue(**scans, method="kmeans")
+        assert ("poor-alignment" in warned(result)) == expected

@@ -1,11 +1,14 @@
 """Refusing what is no brain, and noticing a brain that is cut, without fitting the model."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import ndimage
 
 from grisea.align.resample import within
 from grisea.brain.atlas import intracranial
 from grisea.brain.head import NO_HEAD
+from grisea.brain.quality import MIN_AGREEMENT
 from grisea.brain.stripping.balls import erode
 from grisea.brain.stripping.head import Head
 from grisea.brain.stripping.morphology import morphology
@@ -13,8 +16,9 @@ from grisea.brain.stripping.scalp import body
 from grisea.errors import InputError, Notice
 from grisea.filters.smooth import blur
 from grisea.image import Array, indices, transform
+from grisea.measure.pairs import step_agreement
 
-from .anatomy import RIM_MM, read_anatomy
+from .anatomy import GRID_MM, RIM_MM, read_anatomy
 from .brain import Brain
 
 MIN_VOXELS = 200
@@ -105,3 +109,19 @@ def cut_warnings(brain: Brain) -> list[Notice]:
         if within(voxels, brain.grid.shape).mean() >= MIN_COVERAGE:
             return []
     return [Notice("brain-cut", "Only part of the brain is in the scan, so sizes are partial.")]
+
+
+def alignment_warnings(brain: Brain) -> Iterator[Notice]:
+    """Any two heads agree in the large. Only one head, well aligned, agrees in its folds."""
+    steps = np.maximum(np.rint(GRID_MM / brain.region.voxel_mm), 1).astype(int)
+    lattice = np.zeros(brain.region.shape, bool)
+    lattice[tuple(slice(None, None, step) for step in steps)] = True
+    first, *others = brain.values[:, lattice[brain.region.data]]
+    for name, other in zip(list(brain.images)[1:], others, strict=True):
+        seen = ~np.isnan(first + other)
+        if seen.sum() > MIN_VOXELS and step_agreement(first[seen], other[seen]) < MIN_AGREEMENT:
+            message = (
+                f"The {name} scan does not match the first one. Check that both show the same "
+                "place in one person, or leave it out."
+            )
+            yield Notice("poor-alignment", message)

@@ -15,7 +15,7 @@ from grisea.image import Array
 
 from .anatomy import read_anatomy
 from .brain import Brain
-from .checks import cut_warnings
+from .checks import alignment_warnings, cut_warnings
 from .features import SOME, Features
 from .naming import BACKGROUND, UNDIVIDED, name_clusters
 from .slicewise import at_bandwidth, redo_by_slice
@@ -78,6 +78,7 @@ def segment(brain: Brain, plan: Plan) -> Segmentation:
         warnings=(
             *brain.warnings,
             *cut,
+            *alignment_warnings(brain),
             *anatomy.warnings,
             *doubts,
             *(() if cut or doubts else volume_warnings(*sizes_ml)),
