@@ -5,15 +5,20 @@
 Every region is drawn here from coordinates on the template; no labelled scan is used.
 """
 
+from collections.abc import Sequence
 from importlib.resources import files
+from typing import Any
 
 import nibabel as nib
 import numpy as np
 from scipy import ndimage
+from scipy.ndimage import distance_transform_edt as distance
 from scipy.ndimage import gaussian_filter as smooth
 from scipy.special import expit
 
 from grisea.brain.atlas import ATLAS_FILE, FULL, Tissue, Zone
+from grisea.brain.classify import ramp
+from grisea.image import Array, Image, translation
 
 SOURCE = "datasets/data/mni_icbm152_{}_tal_nlin_sym_09a_converted.nii.gz"
 SPACING_MM = 2
@@ -39,80 +44,52 @@ STEM = [
 ]
 
 
-def load(name):
+def load(name: str) -> Image:
     image = nib.load(files("nilearn") / SOURCE.format(name))
     data = image.get_fdata(dtype=np.float32)
-    affine = image.affine @ nib.affines.from_matvec(np.eye(3), [-low for low, _ in PADDING])
-    return np.pad(data / data.max(), PADDING), affine
+    affine = image.affine @ translation([-low for low, _ in PADDING])
+    return Image(np.pad(data / data.max(), PADDING), affine)
 
 
-def region(world, ellipsoids):
+def region(world: Array, ellipsoids: Sequence[tuple[Any, Any, float]]) -> Array:
     """A soft union of ellipsoids."""
     shares = []
     for center, radii, degrees in ellipsoids:
         x, y, z = np.abs(world[0]) - center[0], world[1] - center[1], world[2] - center[2]
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-        local = cos * x + sin * y, cos * y - sin * x, z
-        reach = np.sqrt(
-            sum((axis / radius) ** 2 for axis, radius in zip(local, radii, strict=True))
-        )
+        local = np.array([cos * x + sin * y, cos * y - sin * x, z])
+        reach = np.linalg.norm(local / np.reshape(radii, (3, 1, 1, 1)), axis=0)
         shares.append(expit((1 - reach) * min(radii) / 0.6))
     return np.max(shares, 0)
 
 
-def ball(radius):
-    offsets = np.indices((2 * int(radius) + 1,) * 3) - int(radius)
-    return np.linalg.norm(offsets, axis=0) <= radius
+def beyond_dura_mm(brain: Array) -> Array:
+    """Signed distance from the template's mask with its dents bridged, as by the skull."""
+    closed = distance(np.pad(distance(~brain) <= 10, 1, "edge"))[1:-1, 1:-1, 1:-1] > 10
+    return smooth(distance(~closed) - distance(closed), 1.5)
 
 
-def ramp(values, low, high):
-    return np.clip((values - low) / (high - low), 0, 1)
+def from_ventricles_mm(world: Array, csf: Array) -> Array:
+    pools, _ = ndimage.label(ndimage.binary_erosion((csf > 0.6) & (abs(world[0]) > 3)))
+    seeds = np.array([(side * x, y, z) for x, y, z in VENTRICLE_SEEDS for side in (-1, 1)])
+    seeded = pools[tuple((seeds - world[:, 0, 0, 0]).astype(int).T)]
+    return distance(~np.isin(pools, np.setdiff1d(seeded, 0)))
 
 
-def build():
-    (t1, affine), (gm, _), (wm, _) = load("t1"), load("gm"), load("wm")
-    world = np.indices(t1.shape, np.float32) + affine[:3, 3, None, None, None]
-    brain = t1 > 0
-    lowest = np.flatnonzero(brain.any((0, 1)))[0] + 2
-    for volume in (brain, gm, wm):  # the cord runs on below the template
-        volume[..., :lowest] = volume[..., lowest, None]
-
-    # The template's mask is tight. The skull's inner face bridges its dents, a little further out.
-    outside_mm = ndimage.distance_transform_edt(~brain)
-    closed = (
-        ndimage.distance_transform_edt(np.pad(outside_mm <= 10, 1, "edge"))[1:-1, 1:-1, 1:-1] > 10
-    )
-    outside_mm = ndimage.distance_transform_edt(~closed) - ndimage.distance_transform_edt(closed)
-    outside_mm = smooth(outside_mm, 1.5)
-    inside = expit((2.0 - outside_mm) / 1.0)
-    gm, wm = (smooth(np.float32(brain), 1) ** 0.3 * m for m in (gm, wm))
-    gm = np.where(wm > 0.9, 0, gm)
+def inner_maps(world: Array, inside: Array, gm: Array, wm: Array) -> dict[int, Array]:
     tissue = np.minimum(gm + wm, 1)
-    inside = np.maximum(inside, tissue)
-
     nuclei = 0.9 * region(world, NUCLEI) * ramp(gm, 0.25, 0.45)
     pale = region(world, PALE) * (0.9 - nuclei) * ramp(wm, 0.2, 0.4)
     stem = region(world, STEM) * (0.9 - nuclei - pale) * ramp(wm, 0.02, 0.2)
     rest = 1 - nuclei - pale - stem
-
-    pools, _ = ndimage.label(ndimage.binary_erosion((inside - tissue > 0.6) & (abs(world[0]) > 3)))
-    seeds = np.array([(side * x, y, z) for x, y, z in VENTRICLE_SEEDS for side in (-1, 1)])
-    lateral = np.isin(pools, np.setdiff1d(pools[tuple((seeds - affine[:3, 3]).astype(int).T)], 0))
-    from_ventricle_mm = ndimage.distance_transform_edt(~lateral)
-    ventricle = expit((4 - from_ventricle_mm) / 0.7)
+    near_mm = from_ventricles_mm(world, inside - tissue)
+    ventricle = expit((4 - near_mm) / 0.7)
 
     # The template's own partial volume lines the ventricles with a film of false grey matter.
-    film = (gm - ndimage.grey_opening(gm, footprint=ball(2.5))) * expit(
-        (6 - from_ventricle_mm) / 0.7
-    )
+    ball = np.linalg.norm(np.indices((5, 5, 5)) - 2, axis=0) <= 2.5
+    film = (gm - ndimage.grey_opening(gm, footprint=ball)) * expit((6 - near_mm) / 0.7)
     gm, wm, tissue = gm - film, wm + film / 2, tissue - film / 2
-
-    # Above a plane from the brow to the nape, skull, scalp and air follow in turn.
-    # Below it lie the face and the neck, which the template does not show.
-    vault = expit((world[2] - (-28 + 0.33 * world[1])) / 6)
-    beyond_skull, beyond_scalp = expit((outside_mm - 8.5) / 1.5), expit((outside_mm - 16) / 2.5)
-    outer = 1 - inside
-    maps = {
+    return {
         Tissue.CSF: (inside - tissue) * (1 - ventricle),
         Tissue.VENTRICLE: (inside - tissue) * ventricle,
         Tissue.GM: gm * rest,
@@ -120,26 +97,54 @@ def build():
         Tissue.NUCLEI: tissue * nuclei,
         Tissue.PALE: tissue * pale,
         Tissue.STEM: tissue * stem,
-        Tissue.SKULL: outer * (1 - beyond_skull) * (0.6 + 0.4 * vault),
-        Tissue.AIR: outer * beyond_scalp * (0.4 + 0.6 * vault),
     }
+
+
+def outer_maps(world: Array, outside: Array, out_mm: Array) -> dict[int, Array]:
+    """Above a plane from the brow to the nape, skull, scalp and air follow in turn.
+
+    Below it lie the face and the neck, which the template does not show.
+    """
+    vault = expit((world[2] - (-28 + 0.33 * world[1])) / 6)
+    return {
+        Tissue.SKULL: outside * expit((8.5 - out_mm) / 1.5) * (0.6 + 0.4 * vault),
+        Tissue.AIR: outside * expit((out_mm - 16) / 2.5) * (0.4 + 0.6 * vault),
+    }
+
+
+def zones(maps: dict[int, Array], outside: Array) -> dict[int, Array]:
+    gray = smooth(maps[Tissue.GM] + maps[Tissue.NUCLEI] + maps[Tissue.PALE], 2)
+    surface = smooth(maps[Tissue.CSF] + maps[Tissue.STEM] + outside, 3)
+    return {
+        Zone.DEEP: ramp(gray, 0.2, 0.1) * ramp(surface, 0.2, 0.1),
+        Zone.NEAR_VENTRICLE: ramp(smooth(maps[Tissue.VENTRICLE], 6), 0, 0.05),
+    }
+
+
+def build() -> None:
+    t1 = load("t1")
+    brain, gm, wm = t1.data > 0, load("gm").data, load("wm").data
+    world = np.indices(t1.shape, np.float32) + t1.affine[:3, 3, None, None, None]
+    lowest = np.flatnonzero(brain.any((0, 1)))[0] + 2
+    for volume in (brain, gm, wm):  # the cord runs on below the template
+        volume[..., :lowest] = volume[..., lowest, None]
+    gm, wm = (smooth(brain.astype(np.float32), 1) ** 0.3 * share for share in (gm, wm))
+    gm = np.where(wm > 0.9, 0, gm)
+
+    out_mm = beyond_dura_mm(brain)
+    inside = np.maximum(expit(2 - out_mm), np.minimum(gm + wm, 1))  # the mask is 2 mm too tight
+    maps = inner_maps(world, inside, gm, wm) | outer_maps(world, 1 - inside, out_mm)
     maps[Tissue.SCALP] = np.maximum(1 - sum(maps.values()), 0)
     maps = {key: smooth(share, 0.7) for key, share in maps.items()}
-
-    gray = smooth(maps[Tissue.GM] + maps[Tissue.NUCLEI] + maps[Tissue.PALE], 2)
-    surface = smooth(maps[Tissue.CSF] + maps[Tissue.STEM] + outer, 3)
-    maps[Zone.DEEP] = ramp(gray, 0.2, 0.1) * ramp(surface, 0.2, 0.1)
+    maps |= zones(maps, 1 - inside)
     maps[Tissue.LESION] = 0.1 * maps[Tissue.WM] * maps[Zone.DEEP]
     maps[Tissue.WM] -= maps[Tissue.LESION]
-    maps[Zone.NEAR_VENTRICLE] = ramp(smooth(maps[Tissue.VENTRICLE], 6), 0, 0.05)
 
-    stack = np.stack(
-        [maps[key][::SPACING_MM, ::SPACING_MM, ::SPACING_MM] for key in sorted(maps)], -1
-    )
+    stack = np.stack([maps[key][(np.s_[::SPACING_MM],) * 3] for key in sorted(maps)], -1)
     np.savez_compressed(
         ATLAS_FILE,
         maps=np.rint(FULL * np.clip(stack, 0, 1)).astype(np.uint8),
-        affine=affine @ np.diag([SPACING_MM] * 3 + [1]),
+        affine=t1.affine @ np.diag([SPACING_MM] * 3 + [1]),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from grisea.align.linear import RADIUS_MM, Score, compose, maximize, mutual_information
 from grisea.align.resample import sample, sample_with_gradient, within
 from grisea.filters.smooth import shrink
-from grisea.image import Array, Image, transform, translation
+from grisea.image import Array, Image, indices, transform, translation
 from grisea.parallel import each
 
 BINS = 40
@@ -90,7 +90,7 @@ def _cloud(image: Image, count: int, parts: int) -> tuple[Array, Array]:
     random = np.random.default_rng(0)
     candidates = np.flatnonzero(image.data >= 0.3 * image.data.mean())
     chosen = candidates[np.sort(random.integers(len(candidates), size=count))]
-    voxels = np.array(np.unravel_index(chosen, image.shape), np.float32)
+    voxels = indices(chosen, image.shape)
     voxels += random.random(voxels.shape, np.float32) - 0.5
     voxels = np.clip(voxels, 0, np.array(image.shape, np.float32)[:, None] - 1)
     x, y, z = (

@@ -22,7 +22,8 @@ MIN_CONTRAST_TO_NOISE = 1.3
 # Two people's scans agree by less than this. Contrast agent adds detail, and is allowed half.
 MIN_AGREEMENT = 0.2
 BRAIN_ML, GM_SHARE = (600, 2000), (0.42, 0.72)
-# For each sequence, pairs of tissues of which the first is the brighter.
+# For each sequence, pairs of tissues of which the first is the brighter, or NEARLY as bright.
+NEARLY = 0.92
 BRIGHTER = {
     "t1": [(T.WM, T.GM), (T.GM, T.CSF)],
     "t1c": [(T.WM, T.CSF)],
@@ -113,7 +114,7 @@ def fit_warnings(fitted: HeadFit) -> list[Notice]:
 def contrast_warnings(sequences: list[str], source_means: Array) -> list[Notice]:
     found = []
     for name, means in zip(sequences, source_means.T, strict=True):
-        if wrong := [(a, b) for a, b in BRIGHTER.get(name, ()) if means[a] < 0.97 * means[b]]:
+        if wrong := [(a, b) for a, b in BRIGHTER.get(name, ()) if means[a] < NEARLY * means[b]]:
             message = (
                 f"In the scan given as {name}, {wrong[0][0].name} is darker than "
                 f"{wrong[0][1].name}. Is it another sequence? Tissues were named by their place."
