@@ -158,3 +158,9 @@ def test_distances_in_pixels_are_not_passed_off_as_mm(tmp_path):
     Image.fromarray(np.eye(8, dtype=np.uint8)).save(mask := tmp_path / "mask.png")
     assert warned(grisea.evaluate(mask, mask)) == ["in-pixels"]
     assert not grisea.evaluate(mask, mask, pixel_mm=0.5).warnings
+
+
+def test_a_name_is_no_markup_on_a_terminal(command, files, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    (table := tmp_path / "table.csv").write_text(f"subject,t1\n[/x],{files['t1']}\n")
+    assert command("compare", table, "--methods", "kmeans", "-o", tmp_path / "out")[0] == 0

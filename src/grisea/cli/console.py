@@ -56,9 +56,10 @@ def _progress() -> Iterator[Callable[[str], None]]:
         yield lambda step: None
         return
     from rich.console import Console
+    from rich.text import Text
 
     with Console(stderr=True).status("Starting") as status:
-        yield status.update
+        yield lambda step: status.update(Text(step))
 
 
 @contextmanager
