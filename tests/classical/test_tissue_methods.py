@@ -249,3 +249,9 @@ def test_sequences_that_do_not_match_are_noticed(subject):
         scans = {"t1": subject.wrap(t1), "t2": subject.wrap(t2[:, :, z : z + 1])}
         result = grisea.segment_tissue(**scans, method="kmeans")
         assert ("poor-alignment" in warned(result)) == expected
+
+
+def test_slices_of_different_places_are_refused(subject):
+    t1, t2 = subject.scan().slicer[:, :, 38:39], subject.scan("t2").slicer[:, :, 44:45]
+    with pytest.raises(InputError, match="t2 scan misses the first slice"):
+        grisea.segment_tissue(t1=t1, t2=t2, method="kmeans")

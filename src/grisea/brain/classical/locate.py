@@ -16,7 +16,7 @@ from grisea.brain.stripping.head import survey
 from grisea.brain.stripping.lettering import without_lettering
 from grisea.brain.stripping.morphology import morphology
 from grisea.brain.stripping.scalp import already_stripped, skin_covered
-from grisea.errors import Notice
+from grisea.errors import InputError, Notice
 from grisea.filters.regions import fill_holes
 from grisea.image import Array, Image
 
@@ -88,7 +88,11 @@ def _of_volume(head: Head) -> Brain:
 def _of_slice(images: dict[str, Image], oriented: bool, mask: Image | None) -> Brain:
     """Slices are taken to lie where their headers say."""
     grid = next(iter(images.values()))
-    images = {name: without_lettering(resample(image, grid)) for name, image in images.items()}
+    images = {name: resample(image, grid) for name, image in images.items()}
+    for name, image in images.items():
+        if not measured(image).any():
+            raise InputError(f"The {name} scan misses the first slice. Give slices of one place.")
+        images[name] = without_lettering(image)
     grid = next(iter(images.values()))
     if mask is not None:
         return Brain(images, mask_on(mask, grid), oriented)
