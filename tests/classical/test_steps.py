@@ -143,3 +143,10 @@ def test_pictures_that_cannot_be_aligned_are_refused(files, tmp_path):
         grisea.segment_tissue(t1=small, t2=large, method="kmeans")
     with pytest.raises(InputError, match="only one is a picture"):
         grisea.register(files["t1"], small)
+
+
+def test_a_mask_that_leaks_into_bright_noise_is_noticed(subject, monkeypatch):
+    monkeypatch.setattr("grisea.brain.classical.locate.skin_covered", lambda *_: 0)
+    monkeypatch.setattr("grisea.brain.classical.locate.check_brain", lambda _: None)
+    result = grisea.strip(subject.scan(stripped=False), method="morphology", threshold=-1e6)
+    assert [warning.name for warning in result.warnings] == ["mask-leaks"]

@@ -28,6 +28,7 @@ Stripper = Callable[[Image], Any]  # one of `grisea.brain.stripping`'s methods
 # A thinner scan shows too little of the head to be placed in the atlas with confidence.
 POSED_MM = 60.0
 LEAK = 0.04  # of the skin: good masks take in under half of this
+MAX_ML = 2600  # no skull holds more; this tells a leak where bright noise hides the skin
 LEAKED = Notice(
     "mask-leaks",
     "The mask reaches the skin. Try another stripping method, or for BET a larger -f.",
@@ -108,7 +109,8 @@ def _stripped(brain: Brain, stripper: Stripper | None, head: Head | None) -> Bra
     found = (stripper or morphology)(brain.grid)
     mask: Any = getattr(found, "mask", found)
     surveyed = survey(brain.grid)
-    leaks = skin_covered(surveyed, mask) > LEAK
+    size_ml = float(mask.sum() * brain.grid.voxel_ml)
+    leaks = skin_covered(surveyed, mask) > LEAK or size_ml > MAX_ML
     if head is None:
         check_slice_mask(surveyed, mask, leaks)
     brain = replace(brain, mask=mask, masked=True, warnings=(LEAKED,) * leaks)
