@@ -34,6 +34,7 @@ PALE = [
     ((12, -19, 5), (10.5, 17, 10), 22),  # all the thalamus
     ((8, -17, -7), (10, 11, 7), 0),  # subthalamus, red nucleus and substantia nigra
 ]
+ORBIT = [((31, 52, -36), (18, 28, 17), -15)]
 VENTRICLE_SEEDS = [(8, 10, 12), (11, -10, 23), (25, -42, 14)]
 STEM = [
     ((0, -21, -12), (19, 14, 10), 0),  # midbrain
@@ -106,7 +107,10 @@ def outer_maps(world: Array, outside: Array, out_mm: Array) -> dict[int, Array]:
     Below it lie the face and the neck, which the template does not show.
     """
     vault = expit((world[2] - (-28 + 0.33 * world[1])) / 6)
+    orbit = 0.9 * outside * region(world, ORBIT) * expit(out_mm - 3)
+    outside = outside - orbit
     return {
+        Tissue.ORBIT: orbit,
         Tissue.SKULL: outside * expit((8.5 - out_mm) / 1.5) * (0.6 + 0.4 * vault),
         Tissue.AIR: outside * expit((out_mm - 16) / 2.5) * (0.4 + 0.6 * vault),
     }

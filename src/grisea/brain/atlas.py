@@ -27,6 +27,7 @@ class Tissue(IntEnum):
     SKULL = 8
     SCALP = 9  # with the face and the neck
     AIR = 10
+    ORBIT = 11  # the eye and its fat, which can look like CSF and cortex
 
 
 class Zone(IntEnum):
@@ -37,7 +38,7 @@ class Zone(IntEnum):
 
 
 INSIDE = slice(Tissue.SKULL)
-OUTSIDE = slice(Tissue.SKULL, len(Tissue))
+AROUND = slice(Tissue.SKULL, Tissue.ORBIT)  # what is outside and holds no fluid
 FULL = 255  # the stored value of a map that is 1
 
 # Floors, so that the intensities can overrule the atlas: any tissue may lie anywhere in the skull,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grisea.brain.atlas import FULL, Tissue, load_atlas
+from grisea.brain.atlas import AROUND, FULL, Tissue, load_atlas
 from grisea.brain.fitting import HeadFit
 from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
@@ -23,7 +23,7 @@ KINDS = np.array(
             (T.CSF, T.VENTRICLE),
             (T.GM, T.NUCLEI, T.PALE),
             (T.WM, T.STEM, T.LESION),
-            (T.SKULL, T.SCALP, T.AIR),
+            (T.SKULL, T.SCALP, T.AIR, T.ORBIT),
         )
     ],
     np.float32,
@@ -32,7 +32,7 @@ KINDS = np.array(
 CLASH = 0.25 * np.array([[0, 1, 1.5, 1], [1, 0, 1, 2], [1.5, 1, 0, 3], [1, 2, 3, 0]])
 PASSES = 2
 # Cortex lies near white matter or where the atlas has tissue; sinuses, dura and marrow do neither.
-NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.005, 0.01), (0.3, 0.5)
+NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.015, 0.03), (0.3, 0.5)
 MASK_SMOOTHING_MM = 1.0
 # Tissue counts extra, so that the mask clears the cortex even where CSF looks like bone.
 TISSUE_WEIGHT = 3
@@ -51,10 +51,10 @@ def classify(fitted: HeadFit, voxels: Voxels) -> Array:
     def weigh(slab: slice, block: slice) -> None:
         priors = to_priors @ voxels.stored_maps[:, block].astype(np.float32)
         priors *= expect(fitted.fit.mixture, voxels.values[:, block], priors).likelihoods
-        kinds = KINDS @ priors
+        csf, gm, wm = KINDS[:OUT] @ priors
         odds = IMPURE_ODDS + fluid.odds(voxels.values[:, block])
-        kinds[OUT] /= 1 + kinds[CSF] / kinds[:OUT].sum(0) * (odds - 1)
-        for dense, kind in zip(evidence, kinds, strict=True):
+        priors[AROUND] /= 1 + csf / (csf + gm + wm) * (odds - 1)
+        for dense, kind in zip(evidence, (csf, gm, wm, KINDS[OUT] @ priors), strict=True):
             dense[slab][region.data[slab]] = kind
 
     voxels.in_slabs(weigh)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grisea.brain.atlas import INSIDE, OUTSIDE, Tissue, intracranial, load_atlas, near_skull
+from grisea.brain.atlas import AROUND, INSIDE, Tissue, intracranial, load_atlas, near_skull
 from grisea.brain.background import measured
 from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
@@ -17,7 +17,7 @@ from grisea.model.sample import Sample
 
 T = Tissue
 # One source for each class in the skull, numbered as the class is; then several for each outside.
-SOURCES = (*tuple(T)[INSIDE], *[T.SKULL] * 3, *[T.SCALP] * 3, *[T.AIR] * 2)
+SOURCES = (*tuple(T)[INSIDE], *[T.SKULL] * 3, *[T.SCALP] * 3, *[T.AIR] * 2, *[T.ORBIT] * 3)
 # The tissues that share voxels, and how readily. White matter's borders with CSF are favoured,
 # because such a voxel looks like grey matter and would otherwise line the ventricles with it.
 BORDERS: dict[tuple[int, int], float] = {
@@ -84,7 +84,7 @@ def _with_borders(rough: Fit) -> Fit:
     """Where CSF is brighter than tissue, no mixture with bone looks like it: so it is CSF."""
     fluid, allowed = Fluid.of(rough), rough.problem.allowed.copy()
     if (fluid.mean > BRIGHT_FLUID * rough.mixture.means[T.GM]).any():
-        allowed[OUTSIDE] /= 1 + fluid.odds(rough.corrected)
+        allowed[AROUND] /= 1 + fluid.odds(rough.corrected)
     problem = replace(rough.problem, allowed=allowed)
     return replace(rough, problem=problem, mixture=rough.mixture.with_design(MIXED))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grisea.brain.atlas import Tissue, load_atlas
+from grisea.brain.atlas import AROUND, Tissue, load_atlas
 from grisea.brain.classify import KINDS
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image, all_indices, transform, translation
@@ -44,7 +44,8 @@ class Phantom:
 def simulate(voxel_mm: float = 1.0) -> Phantom:
     shape = tuple((SIZE_MM / voxel_mm).astype(int))
     affine = translation(FROM_MM) @ np.diag([voxel_mm] * 3 + [1])
-    tissues = np.vstack([KINDS[:3], np.eye(len(Tissue))[Tissue.SKULL :]]).astype(np.float32)
+    tissues = np.vstack([KINDS[:3], np.eye(len(Tissue))[AROUND]]).astype(np.float32)
+    tissues[4, Tissue.ORBIT] = 1  # as scalp
     tissues[0] *= 1.5  # averaging has thinned the atlas's sulci
     winners = np.empty(shape, np.uint8)
     plane = all_indices((1, *shape[1:]))
