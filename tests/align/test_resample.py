@@ -19,6 +19,11 @@ def test_sampling_matches_scipy_inside_and_beyond_the_edges(dtype):
     np.testing.assert_allclose(sample(volume, points), expected, atol=1e-3)
 
 
+def test_points_that_are_no_numbers_stay_in_bounds():
+    points = np.array([[np.nan, np.inf, -np.inf]] * 3)
+    assert sample(np.arange(8.0).reshape(2, 2, 2), points).tolist() == [0, 7, 0]
+
+
 def test_gradient_of_weighted_ramps():
     x, y, z = np.indices((4, 5, 6))
     volume = np.stack([2 * x + y, 3 * z], -1)

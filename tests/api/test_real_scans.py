@@ -43,3 +43,10 @@ def test_from_dicom_to_dicom_seg(data, tmp_path):
 def test_a_neck_is_no_head(data):
     with pytest.raises(grisea.InputError, match="brain"):
         grisea.segment_tissue(t2star=sorted(data.glob("cord_neck/*/T2star.nii.gz"))[0])
+
+
+def test_the_eyes_stay_out_of_a_t2s_mask(data):
+    result = grisea.segment_tissue(t2=data / "sessions" / "patient12_study2" / "T2.nii.gz")
+    to_atlas = np.array(result.provenance["world_to_atlas"]) @ result.mask.affine
+    x, y, z = nib.affines.apply_affine(to_atlas, np.argwhere(voxels(result.mask))).T
+    assert np.linalg.norm([abs(x) - 33, y - 58, z + 36], axis=0).min() > 10

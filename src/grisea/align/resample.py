@@ -16,7 +16,7 @@ BLOCK = 16384
 @kernel
 def _cell(position: float, length: int, stride: int) -> tuple[int, int, np.float32]:
     """The offset of the voxel below a position, the step to the next, and that one's weight."""
-    inside = min(max(F(position), F(0)), F(length - 1))
+    inside = min(F(position), F(length - 1)) if position > 0 else F(0)  # NaN stays in bounds too
     low = int(inside)
     return low * stride, stride if position >= 0 and low < length - 1 else 0, inside - F(low)
 

@@ -16,7 +16,7 @@ from grisea.io.transform import flirt_text, itk_text
 from grisea.parallel import each
 
 # Two scans of one head share more nats than this, once aligned.
-MIN_INFORMATION = 0.1
+MIN_INFORMATION = 0.25
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 
 from grisea.api.choice import check_choice, check_options, given
-from grisea.api.inputs import Inputs, read_inputs
+from grisea.api.inputs import Inputs, confirm_doubtful_slice, read_inputs
 from grisea.api.method import MODEL
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, Run, running
@@ -63,6 +63,7 @@ def strip(
                 return _classically(run, inputs, method, options, pixel_mm)
             run.step("Aligning")
             mask, warnings, details = tissue.strip(assemble(inputs.images, scan.oriented), run.step)
+            confirm_doubtful_slice(inputs, warnings)
         record = run.record({"method": method, "pixel_mm": pixel_mm}, warnings, **details)
         return _result(scan, mask, record)
 

@@ -10,7 +10,7 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
-from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
+from grisea.api.inputs import SEQUENCES, Inputs, confirm_doubtful_slice, read_inputs
 from grisea.api.method import MODEL, Method
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
@@ -149,7 +149,9 @@ def _segment(method: Method, inputs: Inputs, progress: Progress) -> Segmentation
         return segment_by(method, inputs, progress)
     progress("Aligning")
     head = assemble(inputs.images, inputs.first.oriented, inputs.mask, inputs.exclude)
-    return segment(head, progress)
+    found = segment(head, progress)
+    confirm_doubtful_slice(inputs, found.warnings)
+    return found
 
 
 def maps_and_sizes(

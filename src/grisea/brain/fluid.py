@@ -47,5 +47,6 @@ def csf_mean(fit: Fit, quantiles: tuple[float, float]) -> Array:
     mean = fluid[:, (reach >= low) & (reach <= high)].mean(1)
     # In some PD scans the fluid is as bright as grey matter, and what differs is dura and bone.
     uniform = covariances[T.VENTRICLE].trace() < covariances[T.CSF].trace() / 4
-    alike = away @ (means[T.VENTRICLE] - means[T.GM]) < 0.5 * away @ (mean - means[T.GM])
-    return means[T.VENTRICLE] if uniform and alike else mean
+    to_fluid, to_white = np.linalg.norm(means[[T.VENTRICLE, T.WM]] - means[T.GM], axis=1)
+    like_pd = (means[T.GM] > means[T.WM]).all() and to_fluid < to_white / 2
+    return means[T.VENTRICLE] if uniform and like_pd else mean

@@ -21,7 +21,7 @@ TURNS = rotation(np.radians(25) * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]
 NODS = TURNS[[0, 1, 4]]
 # A scan that spans less than this may have been taken anywhere along that axis.
 SLAB_MM = 110
-SLAB_SHIFTS_MM = (-45, -30, -15, 0, 15, 30, 45)
+SLAB_SHIFTS_MM = range(-60, 61, 15)
 # The widest circle that fits in a typical section through a head.
 SECTION_WIDTH_MM = 150
 

@@ -10,11 +10,12 @@ from grisea.brain.fitting import HeadFit
 from grisea.brain.head import NO_HEAD
 from grisea.errors import InputError, Notice
 from grisea.image import Array, indices, transform
+from grisea.measure.pairs import step_agreement
 
 T = Tissue
 # Nats a voxel by which the atlas beats no atlas at telling the tissues apart.
 NO_BRAIN, POOR_FIT = 0.07, 0.11
-POOR_SLICE_FIT = 0.22  # the atlas bends to fit one slice more easily than a whole head
+POOR_SLICE_FIT = 0.28  # the atlas bends to fit one slice more easily than a whole head
 MIN_POINTS = 100
 # The rest are set just beyond what good scans of many kinds give.
 MIN_COVERAGE = 0.97
@@ -77,10 +78,7 @@ def agreement(fitted: HeadFit) -> dict[str, float]:
     for name, channel in list(zip(fitted.head.sequences, values, strict=True))[1:]:
         first, other = np.array([values[0], channel])[:, ~np.isnan(values[0] + channel)]
         if len(first) > MIN_POINTS:
-            groups = np.searchsorted(np.quantile(first, np.linspace(0, 1, 17)[1:-1]), first)
-            foretold = (np.bincount(groups, other) / np.maximum(np.bincount(groups), 1))[groups]
-            a, b = np.diff(foretold), np.diff(other)
-            found[name] = float(a @ b / np.sqrt(a @ a * (b @ b) + 1e-30))
+            found[name] = step_agreement(first, other)
     return found
 
 

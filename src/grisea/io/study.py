@@ -24,7 +24,7 @@ def read_study(path: str | PathLike[str], *, series: str | None = None) -> dict[
             f"as in --t1 {path.name}."
         )
     with open_contents(path) as contents:
-        candidates = _by_guess(contents) if series is None else _by_request(contents, series)
+        candidates = _by_guess(contents) if series is None else _by_request(contents, str(series))
         chosen = {
             sequence: _choose(contents, sequence, candidates[sequence])
             for sequence in SEQUENCES
