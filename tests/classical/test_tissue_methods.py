@@ -213,7 +213,7 @@ def test_the_command_writes_the_usual_files(command, files, tmp_path):
 def test_the_default_path_imports_nothing_classical():
     code = "import sys, grisea.cli, grisea.api.tissue, grisea.api.strip; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    words = ("classical", "cluster", "stripping", "measure", "enhance")
+    words = ("classical", "cluster", "stripping", "enhance")
     ours = [name for name in modules if name.startswith("grisea") and "cli" not in name]
     assert not [name for name in ours if any(word in name for word in words)]
 

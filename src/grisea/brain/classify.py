@@ -35,7 +35,7 @@ PASSES = 2
 NEAR_WM_MM, NEAR_WM, ATLAS_TISSUE = 3.0, (0.015, 0.03), (0.3, 0.5)
 MASK_SMOOTHING_MM = 1.0
 # Tissue counts extra, so that the mask clears the cortex even where CSF looks like bone.
-TISSUE_WEIGHT = 3
+TISSUE_WEIGHT = 4.5
 # CSF mixed with cortex looks like dura, so would-be CSF that is not pure is less likely inside.
 IMPURE_ODDS = 0.3
 
