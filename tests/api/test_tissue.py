@@ -148,3 +148,12 @@ def test_the_demo_says_that_it_is_simulated():
 def test_help_loads_no_numerical_library():
     check = "import sys, grisea.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_running_out_of_memory_names_the_remedy(monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("grisea.api.tissue.assemble", exhaust)
+    with pytest.raises(grisea.InputError, match="does not fit in memory"):
+        grisea.segment_tissue(t1=nifti())

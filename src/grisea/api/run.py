@@ -34,11 +34,14 @@ class Run:
     @contextmanager
     def naming_inputs(self) -> Iterator[None]:
         """The layers that know no files refuse without a name; this adds it."""
+        names = ", ".join(scan.name for scan in self.scans.values())
         try:
             yield
         except InputError as error:
-            names = ", ".join(scan.name for scan in self.scans.values())
             raise InputError(f"{names}: {error}") from error
+        except MemoryError as error:
+            remedy = "Allow more memory, or downsample the scan."
+            raise InputError(f"{names}: The work does not fit in memory. {remedy}") from error
 
     def record(
         self, settings: dict[str, Any], warnings: Iterable[Notice] = (), **details: Any
