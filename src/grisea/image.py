@@ -64,6 +64,13 @@ def indices(flat: Array, shape: tuple[int, ...]) -> Array:
     return np.array([x, lines - x * shape[1], flat - lines * shape[2]], np.float32)
 
 
+def uncrop(array: Array, box: Box, shape: tuple[int, ...]) -> Array:
+    """An array over `box`, on the whole grid, with 0 around it."""
+    whole = np.zeros(shape, array.dtype)
+    whole[box] = array
+    return whole
+
+
 def bounding_box(mask: Array, margin: Any = 0) -> Box:
     """The smallest box that holds a non-empty mask, widened by `margin` voxels where it can be."""
     box = []

@@ -1,12 +1,9 @@
-import sys
-
 import nibabel as nib
 import numpy as np
 import pytest
 from scipy import ndimage
 
 from grisea.brain.phantom import simulate
-from grisea.cli import main
 
 
 class Subject:
@@ -52,16 +49,3 @@ def files(subject, tmp_path_factory):
     for name, image in images.items():
         image.to_filename(folder / f"{name}.nii")
     return {name: folder / f"{name}.nii" for name in images}
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Run `grisea ...` in this process, for its exit status, output and error output."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["grisea", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run

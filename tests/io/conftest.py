@@ -1,12 +1,8 @@
-import sys
-
 import nibabel as nib
 import numpy as np
 import pydicom
 import pytest
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, generate_uid
-
-from grisea.cli import main
 
 AXIAL = (1, 0, 0, 0, 1, 0)
 
@@ -32,19 +28,6 @@ def saved(tmp_path, voxels, affine):
         return tmp_path / name
 
     return save
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Run `grisea ...` in this process, for its exit status, output and error output."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["grisea", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture

@@ -13,11 +13,10 @@ from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.locate import locate
 from grisea.brain.classical.tissue import Plan, segment
 from grisea.brain.head import assemble
-from grisea.brain.segmentation import Segmentation
+from grisea.brain.segmentation import FUSED, Segmentation
 from grisea.errors import InputError, Notice
 from grisea.image import Image
 
-FUSED = ("t2star", "flair", "t1")  # red, green and blue, as MVQ was published
 CSF_CLUSTERS = {"kmeans": 1, "gmm": 2, "mvq": 1, "meanshift": None, "fcm": 1}
 
 

@@ -15,7 +15,7 @@ from grisea.api.method import MODEL, Method
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.brain.head import assemble
-from grisea.brain.segmentation import TISSUES, Segmentation
+from grisea.brain.segmentation import TISSUES, UNDIVIDED_CODE, Segmentation
 from grisea.brain.tissue import segment
 from grisea.image import Array, Image
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
@@ -24,7 +24,7 @@ from grisea.report.tissue import COLORS, tissue_report
 
 # Each class's label, name and colour. GMWM is where mean shift could not divide GM from WM.
 CLASSES = {short: (code, name, COLORS[short]) for short, (code, name) in TISSUES.items()}
-CLASSES["GMWM"] = (12, "Gray and White Matter, undivided", "#009E73")
+CLASSES["GMWM"] = (UNDIVIDED_CODE, "Gray and White Matter, undivided", "#009E73")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -161,7 +161,7 @@ def maps_and_sizes(
     maps, sizes = dict(zip(TISSUES, found.fractions, strict=True)), found.sizes(voxel_size)
     warned = {warning.name for warning in found.warnings}
     if "gm-wm-merged" in warned:
-        undivided = maps["GM"] * (found.labels == CLASSES["GMWM"][0])
+        undivided = maps["GM"] * (found.labels == UNDIVIDED_CODE)
         maps |= {"GM": maps["GM"] - undivided, "GMWM": undivided}
         sizes |= dict.fromkeys(("GM", "WM"))
     if "csf-merged" in warned:

@@ -56,10 +56,6 @@ class Head:
         """A sequence's own intensities, aligned."""
         return resample(self.originals[name], self.whole_grid, self.motions.get(name))
 
-    @property
-    def aligned(self) -> dict[str, Image]:
-        return {name: self.on_whole_grid(name) for name in self.originals}
-
 
 def assemble(
     images: dict[str, Image],

@@ -1,5 +1,6 @@
 """Whether a fit can be trusted: refusals, named warnings, and the figures behind them."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,24 @@ BRIGHTER = {
 }
 
 
-def check_is_brain(fitted: HeadFit) -> None:
-    if not atlas_gain(fitted) > NO_BRAIN:
+@dataclass(frozen=True, eq=False)
+class Quality:
+    """A fit's figures, measured once for its warnings and its provenance."""
+
+    fitted: HeadFit
+    atlas_gain: float
+    coverage: float
+    agreement: dict[str, float]
+
+
+def assess(fitted: HeadFit) -> Quality:
+    """Refuses a fit that has found no brain."""
+    if not (gain := _atlas_gain(fitted)) > NO_BRAIN:
         raise InputError(NO_HEAD)
+    return Quality(fitted, gain, _coverage(fitted), _agreement(fitted))
 
 
-def atlas_gain(fitted: HeadFit) -> float:
+def _atlas_gain(fitted: HeadFit) -> float:
     """How much better the tissues' places are foretold by the atlas than by their mean shares."""
     values, expected = fitted.fit.corrected, fitted.fit.expected
     priors = fitted.fit.priors[INSIDE]
@@ -52,7 +65,7 @@ def atlas_gain(fitted: HeadFit) -> float:
     return float(np.mean(with_atlas - np.log(priors.mean(1) @ likelihoods)))
 
 
-def coverage(fitted: HeadFit) -> float:
+def _coverage(fitted: HeadFit) -> float:
     """The share of the atlas's brain that lies within the scan."""
     lattice, head = intracranial(), fitted.head
     nodes = np.flatnonzero(lattice.data > 0.5)
@@ -68,7 +81,7 @@ def coverage(fitted: HeadFit) -> float:
     return float(np.average(seen, weights=tissue > 0.8))
 
 
-def agreement(fitted: HeadFit) -> dict[str, float]:
+def _agreement(fitted: HeadFit) -> dict[str, float]:
     """For each later sequence, how well the first foretells its steps from point to point.
 
     Any two heads agree in the large. Only one head, well aligned, agrees in its folds.
@@ -82,16 +95,16 @@ def agreement(fitted: HeadFit) -> dict[str, float]:
     return found
 
 
-def cut_warnings(fitted: HeadFit) -> tuple[Notice, ...]:
-    if (seen := coverage(fitted)) >= MIN_COVERAGE:
+def cut_warnings(quality: Quality) -> tuple[Notice, ...]:
+    if (seen := quality.coverage) >= MIN_COVERAGE:
         return ()
     message = f"About {1 - seen:.0%} of the brain is outside the scan, so volumes are partial."
     return (Notice("brain-cut", message),)
 
 
-def fit_warnings(fitted: HeadFit) -> list[Notice]:
-    found = []
-    if atlas_gain(fitted) < (POOR_SLICE_FIT if 1 in fitted.head.grid.shape else POOR_FIT):
+def fit_warnings(quality: Quality) -> list[Notice]:
+    fitted, found = quality.fitted, []
+    if quality.atlas_gain < (POOR_SLICE_FIT if 1 in fitted.head.grid.shape else POOR_FIT):
         found.append(Notice("poor-fit", "The atlas fits this head poorly. Check the outlines."))
     if (ratio := fitted.contrast_to_noise) < MIN_CONTRAST_TO_NOISE:
         message = (
@@ -99,7 +112,7 @@ def fit_warnings(fitted: HeadFit) -> list[Notice]:
             "boundary is uncertain."
         )
         found.append(Notice("weak-contrast", message))
-    for name, share in agreement(fitted).items():
+    for name, share in quality.agreement.items():
         if share < MIN_AGREEMENT / (2 if "t1c" in fitted.head.sequences else 1):
             message = (
                 f"The {name} scan does not match the first one. Check that both are of one "
@@ -121,7 +134,7 @@ def contrast_warnings(sequences: list[str], source_means: Array) -> list[Notice]
     return found
 
 
-def volume_warnings(csf_ml: float, gm_ml: float, wm_ml: float) -> list[Notice]:
+def volume_warnings(gm_ml: float, wm_ml: float) -> list[Notice]:
     brain_ml = gm_ml + wm_ml
     if BRAIN_ML[0] < brain_ml < BRAIN_ML[1] and GM_SHARE[0] < gm_ml / brain_ml < GM_SHARE[1]:
         return []
@@ -132,18 +145,18 @@ def volume_warnings(csf_ml: float, gm_ml: float, wm_ml: float) -> list[Notice]:
     return [Notice("implausible-volumes", message)]
 
 
-def details(fitted: HeadFit) -> dict[str, Any]:
-    head = fitted.head
+def details(quality: Quality) -> dict[str, Any]:
+    fitted, head = quality.fitted, quality.fitted.head
     return {
         "convergence": {
             "converged": fitted.fit.converged,
             "log_likelihood": np.round(fitted.fit.history, 4).tolist(),
         },
         "quality": {
-            "atlas_gain": round(atlas_gain(fitted), 3),
-            "coverage": round(coverage(fitted), 3),
+            "atlas_gain": round(quality.atlas_gain, 3),
+            "coverage": round(quality.coverage, 3),
             "contrast_to_noise": round(fitted.contrast_to_noise, 2),
-            "agreement": {name: round(share, 3) for name, share in agreement(fitted).items()},
+            "agreement": {name: round(share, 3) for name, share in quality.agreement.items()},
         },
         "world_to_atlas": head.world_to_atlas.round(6).tolist(),
         "motions": {name: motion.round(6).tolist() for name, motion in head.motions.items()},

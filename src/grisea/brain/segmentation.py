@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from grisea.errors import Notice
-from grisea.image import Array, Box, Image
+from grisea.image import Array, Box, Image, uncrop
 
 # The order of the fractions, with the BIDS label and name of each.
 TISSUES = {"CSF": (3, "Cerebrospinal Fluid"), "GM": (1, "Gray Matter"), "WM": (2, "White Matter")}
+FUSED = ("t2star", "flair", "t1")  # red, green and blue, as MVQ was published
+UNDIVIDED_CODE = 12  # GM and WM as one: the first label that BIDS leaves free
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,7 @@ class Segmentation:
 
     def whole(self, array: Array) -> Array:
         """An array over `box`, on the whole grid."""
-        out = np.zeros(self.grid.shape, array.dtype)
-        out[self.box] = array
-        return out
+        return uncrop(array, self.box, self.grid.shape)
 
     def sizes(self, voxel_size: float) -> dict[str, float | None]:
         """From the fractions, in the unit of `voxel_size`. None stands for unknown."""

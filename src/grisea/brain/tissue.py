@@ -8,7 +8,7 @@ import numpy as np
 from grisea.brain import quality
 from grisea.brain.atlas import Tissue
 from grisea.brain.background import black_level
-from grisea.brain.classify import KINDS, OUT, brain_mask, classify, could_be_cortex
+from grisea.brain.classify import GM, KINDS, OUT, brain_mask, classify, could_be_cortex
 from grisea.brain.correction import corrected, gains
 from grisea.brain.fitting import HeadFit, fit_head
 from grisea.brain.fractions import unmix, unmixer_for
@@ -16,7 +16,7 @@ from grisea.brain.head import Head
 from grisea.brain.segmentation import Distribution, Segmentation, label_codes
 from grisea.brain.voxels import at_every_voxel
 from grisea.errors import Notice
-from grisea.image import Array
+from grisea.image import Array, uncrop
 
 # Two shares that differ by less than the noise, or at most by this, are a tie.
 MAX_TIE = 0.12
@@ -26,12 +26,12 @@ Progress = Callable[[str], None]
 
 
 def segment(head: Head, progress: Progress) -> Segmentation:
-    fitted = _fit(head, progress)
+    fitted, figures = _fit(head, progress)
     maps, means = _tissue_maps(fitted)
     progress("Measuring")
     bias = gains(fitted)
-    cut = quality.cut_warnings(fitted)
-    sizes_ml = maps["fractions"].sum((1, 2, 3), dtype=float) * head.grid.voxel_ml
+    cut = quality.cut_warnings(figures)
+    sizes_ml = maps["fractions"][GM:].sum((1, 2, 3), dtype=float) * head.grid.voxel_ml
     return Segmentation(
         **maps,
         corrected={name: corrected(head.on_whole_grid(name), gain) for name, gain in bias.items()},
@@ -42,32 +42,31 @@ def segment(head: Head, progress: Progress) -> Segmentation:
         oriented=head.oriented,
         warnings=(
             *cut,
-            *quality.fit_warnings(fitted),
+            *quality.fit_warnings(figures),
             *quality.contrast_warnings(list(head.sequences), means),
             *(() if cut else quality.volume_warnings(*sizes_ml)),
         ),
-        details=quality.details(fitted),
+        details=quality.details(figures),
     )
 
 
 def strip(head: Head, progress: Progress) -> tuple[Array, tuple[Notice, ...], dict[str, Any]]:
     """The intracranial mask on the scan's whole grid, its warnings, and details of the fit."""
-    fitted = _fit(head, progress)
+    fitted, figures = _fit(head, progress)
     voxels = at_every_voxel(fitted)
     belief = classify(fitted, voxels)
     inside = brain_mask(head, voxels, belief, could_be_cortex(voxels, belief))
-    mask = np.zeros(head.whole_grid.shape, bool)
-    mask[voxels.box_in(head)] = voxels.on_grid(inside)
-    doubts = [warning for warning in quality.fit_warnings(fitted) if warning.name == "poor-fit"]
-    return mask, (*quality.cut_warnings(fitted), *doubts), quality.details(fitted)
+    mask = uncrop(voxels.on_grid(inside), voxels.box_in(head), head.whole_grid.shape)
+    doubts = [warning for warning in quality.fit_warnings(figures) if warning.name == "poor-fit"]
+    return mask, (*quality.cut_warnings(figures), *doubts), quality.details(figures)
 
 
-def _fit(head: Head, progress: Progress) -> HeadFit:
+def _fit(head: Head, progress: Progress) -> tuple[HeadFit, quality.Quality]:
     progress("Fitting the model")
     fitted = fit_head(head)
-    quality.check_is_brain(fitted)
+    figures = quality.assess(fitted)
     progress("Classifying voxels")
-    return fitted
+    return fitted, figures
 
 
 def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:

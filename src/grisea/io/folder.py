@@ -19,7 +19,7 @@ from typing import Any
 from nibabel.spatialimages import SpatialImage
 
 from grisea.errors import InputError
-from grisea.io.stored import Source
+from grisea.io.stored import Source, file_sha256
 
 PROVENANCE = "provenance.json"
 WORK = ".grisea-partial"  # holds `new`, the result on its way in, and `old`, the one on its way out
@@ -73,7 +73,7 @@ def publishing_file(path: Path, overwrite: bool) -> Iterator[Path]:
         try:
             draft.parent.mkdir()
             yield draft
-            if os.path.lexists(path) and not overwrite and _sha256(path) != _sha256(draft):
+            if os.path.lexists(path) and not overwrite and file_sha256(path) != file_sha256(draft):
                 raise InputError(f"{path} exists. Choose another name, or add --overwrite.")
             draft.replace(path)
         finally:
@@ -93,7 +93,7 @@ def writing(path: Path | str) -> Iterator[None]:
 
 def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path]) -> None:
     new, old = folder / WORK / "new", folder / WORK / "old"
-    outputs = {name: _sha256(new / name) for name in _files(new) if name != PROVENANCE}
+    outputs = {name: file_sha256(new / name) for name in _files(new) if name != PROVENANCE}
     owned = _owned(folder)
     cited = json.dumps(provenance)
     inputs = inputs | _paths(
@@ -143,7 +143,7 @@ def _owned(folder: Path) -> dict[str, str]:
     """The hashes of the earlier result's untouched files, the provenance first."""
     if _record(folder / PROVENANCE) is None:
         return {}
-    return {PROVENANCE: _sha256(folder / PROVENANCE), **_intact(folder, folder / PROVENANCE)}
+    return {PROVENANCE: file_sha256(folder / PROVENANCE), **_intact(folder, folder / PROVENANCE)}
 
 
 def _intact(folder: Path, provenance: Path) -> dict[str, str]:
@@ -154,7 +154,7 @@ def _intact(folder: Path, provenance: Path) -> dict[str, str]:
         if (path := root / name).is_file()
         and path.resolve() == path
         and path.is_relative_to(root)
-        and _sha256(path) == sha
+        and file_sha256(path) == sha
     }
 
 
@@ -170,11 +170,6 @@ def _record(provenance: Path) -> dict[str, Any] | None:
 
 def _checksum(record: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _paths(sources: Iterable[Source]) -> set[Path]:

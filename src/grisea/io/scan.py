@@ -16,7 +16,7 @@ from grisea.image import Array, Image
 from grisea.io.geometry import checked_grid
 from grisea.io.grid import Grid, c_ordered
 from grisea.io.sources import open_source
-from grisea.io.stored import DicomOrigin, Source, Stored, reading
+from grisea.io.stored import DicomOrigin, Source, Stored, file_sha256, reading
 from grisea.parallel import each
 
 __all__ = ["Scan", "Source", "read_labels", "read_mask", "read_scan", "read_volumes"]
@@ -144,5 +144,4 @@ def _sha256(voxels: Array, grid: Grid, path: Path | None) -> str:
         digest = hashlib.sha256(voxels.ravel(order="F").data)
         digest.update(grid.affine.tobytes())
         return digest.hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(path)

@@ -1,5 +1,6 @@
 """An image as its file holds it: what every format's reader returns."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -55,6 +56,11 @@ class Stored:
         with reading(self.name):
             voxels = np.asarray(self.image.dataobj[(..., *map(int, index))])
         return voxels.reshape((*shape, 1, 1)[:3], order="F")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

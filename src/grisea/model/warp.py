@@ -43,10 +43,11 @@ def improve_warp(
     gradient = in_columns(template.pull, warp.points, likelihoods)
     size = np.abs(gradient)  # a diagonal stand-in for the gradient's outer product
     step = field.newton_step(sample.nodes, gradient, 0.5 * size * size.sum(0), penalty)
+    before = score(warp)
     for length in (1, 0.5, 0.25):
         trial = Warp.of(field.moved(length * step), sample, template)
         squeeze = jacobians(trial.field.values / sample.lattice.voxel_mm[0].item()).min()
-        if squeeze > MIN_JACOBIAN and score(trial) > score(warp):
+        if squeeze > MIN_JACOBIAN and score(trial) > before:
             return trial
     return warp
 

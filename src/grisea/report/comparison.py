@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image as Picture
 
-from grisea.brain.segmentation import TISSUES, Segmentation
+from grisea.brain.segmentation import FUSED, TISSUES, Segmentation
 from grisea.measure import t_interval
 from grisea.report.joint import Axis, decision_regions, joint_histogram
 from grisea.report.page import render
@@ -17,7 +17,6 @@ from grisea.report.tissue import TITLES
 from grisea.report.views import as_bytes, label_picture, three_planes
 
 Rows = list[dict[str, Any]]
-FUSION = ("t2star", "flair", "t1")  # red, green and blue; other sequences fill the gaps
 PLOTTED = ("t1", "t2")  # the axes of the decision regions, where the subject has them
 
 
@@ -59,8 +58,9 @@ class SubjectFigures:
 
 
 def _fusion(found: Segmentation, mosaic: Mosaic) -> dict[str, Any]:
-    spare = [name for name in found.corrected if name not in FUSION]
-    names = [n if n in found.corrected else spare.pop(0) if spare else None for n in FUSION]
+    """Other sequences fill the gaps in FUSED."""
+    spare = [name for name in found.corrected if name not in FUSED]
+    names = [n if n in found.corrected else spare.pop(0) if spare else None for n in FUSED]
     if len(found.corrected) == 1:
         names = [*found.corrected, *found.corrected, *found.corrected]
     inside = mosaic.draw(found.whole(found.mask)) > 0.5

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ImageColor
 
 from grisea.image import Array
-from grisea.report.slices import paletted
+from grisea.report.slices import gradient_palette, paletted
 
 MAX_BINS = 128
 DENSITY_COLORS = ("#0D0887", "#7E03A8", "#CC4778", "#F89540", "#F0F921")  # from rare to common
@@ -37,10 +37,7 @@ class Axis:
 
 def joint_histogram(x: Axis, y: Axis) -> dict[str, Any]:
     counts = _counts(x, y, np.True_)
-    stops = np.array([ImageColor.getrgb(color) for color in DENSITY_COLORS])
-    places = np.linspace(1, 255, len(stops))
-    palette = np.transpose([np.interp(range(256), places, band) for band in stops.T])
-    return _plot(x, y, np.ceil(255 * _density(counts)), palette)
+    return _plot(x, y, np.ceil(255 * _density(counts)), gradient_palette(DENSITY_COLORS))
 
 
 def decision_regions(

@@ -70,9 +70,7 @@ class Mosaic:
 
     def gray(self, sheet: Array, window: tuple[float, float], sides: bool = True) -> str:
         """As a JPEG, with the sides marked if they are known."""
-        low, high = window
-        levels = np.clip((sheet - low) * (255 / max(high - low, 1e-20)), 0, 255)
-        picture = Picture.fromarray(levels.astype(np.uint8))
+        picture = Picture.fromarray(windowed(sheet, window))
         pen = ImageDraw.Draw(picture)
         for top, left, (axis, _) in self._tiles():
             if sides and (left == 0 or len(self.rows) == 1):
@@ -86,6 +84,18 @@ class Mosaic:
             for down, row in enumerate(self.rows)
             for across, cut in enumerate(row)
         ]
+
+
+def windowed(sheet: Array, window: tuple[float, float]) -> Array:
+    low, high = window
+    return np.clip((sheet - low) * (255 / max(high - low, 1e-20)), 0, 255).astype(np.uint8)
+
+
+def gradient_palette(colors: Sequence[str]) -> Array:
+    """For `paletted`: codes 1 to 255 run evenly through the colours."""
+    stops = np.array([ImageColor.getrgb(color) for color in colors])
+    places = np.linspace(1, 255, len(stops))
+    return np.transpose([np.interp(range(256), places, band) for band in stops.T])
 
 
 def outline(inside: Array) -> Array:

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PIL import ImageColor
 
 from grisea.align.resample import sample
 from grisea.brain.segmentation import TISSUES, Distribution, Segmentation
 from grisea.image import Array, Image, all_indices, transform
 from grisea.report.page import render
-from grisea.report.slices import Mosaic, outline, overlay, paletted
+from grisea.report.slices import Mosaic, gradient_palette, outline, overlay, paletted
 
 # Distinct under every kind of colour blindness, and against both bright and dark tissue.
 COLORS = {"GM": "#FFC107", "WM": "#1E88E5", "CSF": "#D81B60"}
@@ -91,9 +90,10 @@ def _bias(gain: Image, found: Segmentation, mosaic: Mosaic, inside: Array) -> di
     change = sheet / np.median(sheet[inside]) - 1
     reach = max(np.ceil(20 * np.abs(change[inside]).max()) / 20, 0.1)
     codes = (128 + 127 * np.clip(change / reach, -1, 1)).astype(np.uint8) * inside
-    stops = np.array([ImageColor.getrgb(color) for color in GAIN_COLORS])
-    palette = np.transpose([np.interp(range(256), (1, 128, 255), band) for band in stops.T])
-    return {"picture": paletted(codes, palette), "percent": round(100 * reach)}
+    return {
+        "picture": paletted(codes, gradient_palette(GAIN_COLORS)),
+        "percent": round(100 * reach),
+    }
 
 
 def _chart(distribution: Distribution) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grisea.image import Array, Image
-from grisea.report.slices import Mosaic, overlay
+from grisea.report.slices import Mosaic, overlay, windowed
 
 
 def three_planes(mask: Array, grid: Image) -> Mosaic:
@@ -21,8 +21,7 @@ def window_of(sheet: Array) -> tuple[float, float]:
 
 
 def as_bytes(sheet: Array) -> Array:
-    low, high = window_of(sheet)
-    return np.clip((sheet - low) * (255 / max(high - low, 1e-20)), 0, 255).astype(np.uint8)
+    return windowed(sheet, window_of(sheet))
 
 
 def label_picture(mosaic: Mosaic, labels: Array, colors: Sequence[tuple[int, str]]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from grisea.errors import Notice
-from grisea.image import Array, Box, Image, bounding_box
+from grisea.image import Array, Box, Image, bounding_box, uncrop
 
 Filter = Callable[[Image], Image]
 
@@ -59,9 +59,7 @@ class Brain:
         return dense
 
     def on_grid(self, values: Array) -> Array:
-        dense = np.zeros(self.mask.shape, values.dtype)
-        dense[self.box] = self.in_box(values)
-        return dense
+        return uncrop(self.in_box(values), self.box, self.mask.shape)
 
     def filtered(self, change: Filter) -> "Brain":
         """With each sequence stripped and then changed, so that the scalp has no say in it."""

@@ -18,7 +18,7 @@ from grisea.brain.stripping.morphology import morphology
 from grisea.brain.stripping.scalp import already_stripped, skin_covered
 from grisea.errors import InputError, Notice
 from grisea.filters.regions import fill_holes
-from grisea.image import Array, Image
+from grisea.image import Array, Image, uncrop
 
 from .brain import Brain
 from .checks import check_brain, check_slice, check_slice_mask
@@ -63,17 +63,14 @@ def locate(
 
 
 def _of_volume(head: Head) -> Brain:
-    aligned = head.aligned
-    grid = next(iter(aligned.values()))
+    grid = head.whole_grid
 
     def whole(part: Array | None) -> Array:
-        array = np.zeros(grid.shape, bool)
-        array[head.box] = False if part is None else part
-        return array
+        return np.zeros(grid.shape, bool) if part is None else uncrop(part, head.box, grid.shape)
 
     images = {
-        name: replace(image, missing=whole(head.sequences[name].missing))
-        for name, image in aligned.items()
+        name: replace(head.on_whole_grid(name), missing=whole(part.missing))
+        for name, part in head.sequences.items()
     }
     posed = (grid.voxel_mm * grid.shape).min() >= POSED_MM
     return Brain(

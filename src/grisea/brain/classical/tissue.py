@@ -8,7 +8,7 @@ import numpy as np
 
 from grisea.brain.classify import CSF, GM, WM
 from grisea.brain.quality import volume_warnings
-from grisea.brain.segmentation import TISSUES, Distribution, Segmentation
+from grisea.brain.segmentation import TISSUES, UNDIVIDED_CODE, Distribution, Segmentation
 from grisea.cluster import Clustering
 from grisea.errors import InputError, Notice
 from grisea.image import Array
@@ -20,7 +20,6 @@ from .features import SOME, Features
 from .naming import BACKGROUND, UNDIVIDED, name_clusters
 from .slicewise import at_bandwidth, redo_by_slice
 
-UNDIVIDED_CODE = 12  # the first label that BIDS leaves free
 CODES = np.array([*(code for code, _ in TISSUES.values()), UNDIVIDED_CODE, 0], np.uint8)
 NAMES = (*TISSUES, "GM+WM", "background")
 BINS = 96
@@ -59,7 +58,7 @@ def segment(brain: Brain, plan: Plan) -> Segmentation:
     fractions = _fractions(shares, labels)
     cut = cut_warnings(brain)
     doubts = _doubts(found, features, shares)
-    sizes_ml = fractions.sum(1, dtype=float) * brain.grid.voxel_ml
+    sizes_ml = fractions[GM:].sum(1, dtype=float) * brain.grid.voxel_ml
     return Segmentation(
         box=brain.box,
         mask=brain.in_box(labels > 0),

@@ -45,7 +45,7 @@ class Contents:
 
     def matching(self, wanted: str) -> list[Series]:
         """The series with this number, or else this description, or else a part of it."""
-        text = str(wanted).strip().casefold()
+        text = wanted.strip().casefold()
         found = (
             [one for one in self.stacks if text in (one.number, one.number.split(".")[0])]
             or [one for one in self.stacks if text == one.description.casefold()]
