@@ -4,6 +4,10 @@ from .api.clusters import ClusterResult as ClusterResult
 from .api.clusters import cluster_images as cluster_images
 from .api.compare import CompareResult as CompareResult
 from .api.compare import compare as compare
+from .api.cord import CordResult as CordResult
+from .api.cord import segment_cord as segment_cord
+from .api.cord_template import CordTemplateResult as CordTemplateResult
+from .api.cord_template import learn_cord as learn_cord
 from .api.demo import demo as demo
 from .api.evaluate import EvaluateResult as EvaluateResult
 from .api.evaluate import evaluate as evaluate
@@ -14,6 +18,8 @@ from .api.filters import EnhanceResult as EnhanceResult
 from .api.filters import denoise as denoise
 from .api.filters import enhance as enhance
 from .api.method import Method as Method
+from .api.pictures import PicturesResult as PicturesResult
+from .api.pictures import segment_tumor_pictures as segment_tumor_pictures
 from .api.register import RegisterResult as RegisterResult
 from .api.register import register as register
 from .api.results import save as save
@@ -21,6 +27,10 @@ from .api.strip import StripResult as StripResult
 from .api.strip import strip as strip
 from .api.tissue import TissueResult as TissueResult
 from .api.tissue import segment_tissue as segment_tissue
+from .api.tumor import TumorResult as TumorResult
+from .api.tumor import segment_tumor as segment_tumor
+from .cohort.group import run_group as run_group
+from .cohort.participants import run_participants as run_participants
 from .errors import InputError as InputError
 from .errors import Notice as Notice
 

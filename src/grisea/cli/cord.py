@@ -1,0 +1,1 @@
+"""`grisea cord learn` and `grisea cord segment`."""

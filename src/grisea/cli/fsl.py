@@ -1,0 +1,1 @@
+"""`grisea fast` and `grisea bet`."""

@@ -1,0 +1,1 @@
+"""Many scans on an executor."""

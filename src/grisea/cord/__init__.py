@@ -1,0 +1,1 @@
+"""The spinal cord: finding it, naming its classes, and measuring it."""
