@@ -15,6 +15,19 @@ AnyImage = Annotated[
     Path, typer.Argument(metavar="PATH", help="An image file, or DICOM as a folder, zip or file.")
 ]
 
+Study = Annotated[Path | None, typer.Argument(help="A DICOM study, to pick the sequences from.")]
+T1 = Annotated[Path | None, typer.Option(help="T1-weighted scan.")]
+T1c = Annotated[Path | None, typer.Option(help="T1 with contrast agent.")]
+T2 = Annotated[Path | None, typer.Option(help="T2-weighted scan.")]
+T2star = Annotated[Path | None, typer.Option(help="T2*-weighted scan.")]
+Pd = Annotated[Path | None, typer.Option(help="Proton-density scan.")]
+Flair = Annotated[Path | None, typer.Option(help="FLAIR scan.")]
+Mask = Annotated[Path | None, typer.Option(help="Your own brain mask.")]
+StudySeries = Annotated[
+    str | None, typer.Option(help="The DICOM series to take: 3,5 or t1=3,flair=5.")
+]
+DicomSeg = Annotated[bool, typer.Option("--dicom-seg", help="Also write a DICOM SEG.")]
+
 CLUSTERING = "kmeans, gmm, mvq, meanshift or fcm"
 DENOISING = "model (non-local means), wavelet, gaussian or both"
 ENHANCING = "window, stretch, equalize or clahe"
