@@ -1,3 +1,4 @@
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import nibabel as nib
@@ -36,3 +37,11 @@ def test_refusals(tmp_path, voxels, affine, name, cause):
     with pytest.raises(InputError, match=cause):
         write_image(nib.Nifti1Image(voxels, affine), tmp_path / name)
     assert not (tmp_path / name).exists()
+
+
+def test_the_compressor_opens_with_a_block_too_short_for_its_address_to_count(
+    tmp_path, voxels, affine
+):
+    write_image(nib.Nifti1Image(voxels, affine), tmp_path / "a.nii.gz")
+    first_block, _, _ = (tmp_path / "a.nii.gz").read_bytes().partition(b"\0\0\xff\xff")
+    assert len(zlib.decompressobj(wbits=31).decompress(first_block)) == 4

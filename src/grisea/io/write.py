@@ -50,7 +50,11 @@ def _write_nifti(image: nib.Nifti1Image, file: IO[bytes] | Any) -> None:
     header.set_data_offset(0)  # so that nibabel puts the voxels right after the header
     start = io.BytesIO()
     header.write_to(start)
-    file.write(start.getvalue().ljust(header.get_data_offset(), b"\0"))
+    # ISA-L hashes its own address into its table of matches if a stream opens with a long write,
+    # which changes one file in some thousands. A short first block takes it past that step.
+    file.write(start.getvalue()[:4])
+    file.flush()
+    file.write(start.getvalue()[4:].ljust(header.get_data_offset() - 4, b"\0"))
     slices = np.atleast_3d(data).T
     for volume in np.ndindex(slices.shape[:-3]):
         for first in range(0, slices.shape[-3], SLAB):
