@@ -155,3 +155,11 @@ def test_runs_into_one_folder_take_turns(out):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(publish, [out] * 8, [FIRST, SECOND] * 4))
     assert content(out) in (FIRST, SECOND)
+
+
+def test_results_with_prefixes_share_a_folder(tmp_path):
+    for prefix, name in [("a_", "a_1"), ("b_", "b_1"), ("a_", "a_2")]:
+        with publishing(tmp_path, {}, prefix=prefix) as staging:
+            (staging / name).write_text(name)
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"a_2", "a_provenance.json", "b_1", "b_provenance.json"}

@@ -1,6 +1,6 @@
 """What all results share, and saving them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -33,12 +33,19 @@ class Result:
 
 def save(result: Result, folder: str | PathLike[str], *, threads: int | None = None) -> None:
     """Write a result, whole or not at all. It replaces only an earlier result."""
-    folder = Path(folder).expanduser()
-    with (
-        using_threads(threads),
-        publishing(folder, dict(result.provenance), result.sources) as staging,
-    ):
-        each(lambda item: _write(item[1], staging / item[0]), result.files().items())
+    with using_threads(threads):
+        publish(result.files(), Path(folder).expanduser(), result.provenance, result.sources)
+
+
+def publish(
+    files: Mapping[str, Content],
+    folder: Path,
+    provenance: Mapping[str, Any],
+    sources: Iterable[Source],
+    prefix: str = "",
+) -> None:
+    with publishing(folder, dict(provenance), sources, prefix) as staging:
+        each(lambda item: _write(item[1], staging / item[0]), files.items())
 
 
 def _write(content: Content, path: Path) -> None:

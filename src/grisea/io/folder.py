@@ -3,22 +3,25 @@
 A result's `provenance.json` lists its files and their hashes under `outputs`. A file is grisea's
 to replace or remove only while it has the hash listed there. The provenance leaves first and
 arrives last, so a folder that has one holds a whole result.
+
+Several results can share a folder, each with a `prefix` before the name of its provenance.
 """
 
 import hashlib
 import json
 import os
 import shutil
-import sys
 import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from nibabel.spatialimages import SpatialImage
 
 from grisea.errors import InputError
+from grisea.io.locks import locked
 from grisea.io.stored import Source, file_sha256
 
 PROVENANCE = "provenance.json"
@@ -27,21 +30,24 @@ WORK = ".grisea-partial"  # holds `new`, the result on its way in, and `old`, th
 Folder = str | os.PathLike[str]
 
 
-def check_output(folder: Folder, names: Iterable[str], inputs: Iterable[Source] = ()) -> None:
+def check_output(
+    folder: Folder, names: Iterable[str], inputs: Iterable[Source] = (), prefix: str = ""
+) -> None:
     """Before computing: can `names` be written without replacing an input or a foreign file?"""
     folder = Path(folder)
     with writing(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         tempfile.TemporaryFile(dir=nearest).close()
         if nearest == folder:
-            with _locked(folder):
-                _roll_back(folder)
-                _check_free(folder, names, _owned(folder), _paths(inputs))
+            with locked(folder):
+                _roll_back(folder, prefix)
+                owned = _owned(folder, prefix)
+                _check_free(folder, [*names, prefix + PROVENANCE], owned, _paths(inputs))
 
 
 @contextmanager
 def publishing(
-    folder: Folder, provenance: dict[str, Any], inputs: Iterable[Source] = ()
+    folder: Folder, provenance: dict[str, Any], inputs: Iterable[Source] = (), prefix: str = ""
 ) -> Iterator[Path]:
     """Yield an empty folder whose files, subfolders too, replace the earlier result in `folder`.
 
@@ -52,22 +58,22 @@ def publishing(
     in `provenance`. It is never replaced, and from then on it is the user's file.
     """
     folder = Path(folder)
-    with writing(folder), _created(folder), _locked(folder):
-        _roll_back(folder)
-        staging = folder / WORK / "new"
+    with writing(folder), _created(folder), locked(folder):
+        _roll_back(folder, prefix)
+        staging = _work(folder, prefix) / "new"
         try:
             staging.mkdir(parents=True)
             yield staging
-            _publish(folder, provenance, _paths(inputs))
+            _publish(folder, provenance, _paths(inputs), prefix)
         finally:
-            _roll_back(folder)
+            _roll_back(folder, prefix)
 
 
 @contextmanager
 def publishing_file(path: Path, overwrite: bool) -> Iterator[Path]:
     """Yield a path whose file then becomes `path`. A different file there needs `overwrite`."""
     folder = path.parent
-    with writing(path), _created(folder), _locked(folder):
+    with writing(path), _created(folder), locked(folder):
         _roll_back(folder)
         draft = folder / WORK / path.name
         try:
@@ -81,6 +87,24 @@ def publishing_file(path: Path, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path whose file then replaces `path` in one step. It needs no lock."""
+    draft = path.with_name(f".{uuid.uuid4().hex[:12]}-{path.name}")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def interrupted(folder: Path, prefix: str) -> bool:
+    """Whether a run is writing here, or was killed while it was. `check_output` clears up."""
+    return _work(folder, prefix).exists()
+
+
+@contextmanager
 def writing(path: Path | str) -> Iterator[None]:
     try:
         yield
@@ -91,42 +115,48 @@ def writing(path: Path | str) -> Iterator[None]:
         ) from error
 
 
-def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path]) -> None:
-    new, old = folder / WORK / "new", folder / WORK / "old"
-    outputs = {name: file_sha256(new / name) for name in _files(new) if name != PROVENANCE}
-    owned = _owned(folder)
+def _work(folder: Path, prefix: str) -> Path:
+    return folder / (WORK + prefix)
+
+
+def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path], prefix: str) -> None:
+    work, last = _work(folder, prefix), prefix + PROVENANCE
+    new, old = work / "new", work / "old"
+    outputs = {name: file_sha256(new / name) for name in _files(new) if name != last}
+    owned = _owned(folder, prefix)
     cited = json.dumps(provenance)
     inputs = inputs | _paths(
         folder / name for name, sha in owned.items() if sha in cited and sha != outputs.get(name)
     )
-    _check_free(folder, outputs, owned, inputs)
+    _check_free(folder, [*outputs, last], owned, inputs)
     record = {"program": "grisea", "format": 1, **provenance, "outputs": outputs}
     text = json.dumps({**record, "checksum": _checksum(json.loads(json.dumps(record)))}, indent=2)
-    (new / PROVENANCE).write_text(text + "\n", encoding="utf-8")
+    (new / last).write_text(text + "\n", encoding="utf-8")
     stale = [name for name in owned if (folder / name).resolve() not in inputs]
     _move(stale, folder, old)
-    _move([*outputs, PROVENANCE], new, folder)
+    _move([*outputs, last], new, folder)
     _prune(folder, stale)
 
 
-def _roll_back(folder: Path) -> None:
+def _roll_back(folder: Path, prefix: str = "") -> None:
     """Undo an unfinished publication, and clear the work away. Safe to interrupt and repeat."""
-    new, old = folder / WORK / "new", folder / WORK / "old"
-    if (new / PROVENANCE).exists():
-        arrived = [name for name in _intact(folder, new / PROVENANCE) if not (new / name).exists()]
+    work, last = _work(folder, prefix), prefix + PROVENANCE
+    new, old = work / "new", work / "old"
+    if (new / last).exists():
+        arrived = [name for name in _intact(folder, new / last) if not (new / name).exists()]
         _move(arrived, folder, new)
-        earlier = sorted(_files(old), key=lambda name: name == PROVENANCE)
+        earlier = sorted(_files(old), key=lambda name: name == last)
         _move([name for name in earlier if not os.path.lexists(folder / name)], old, folder)
         _prune(folder, arrived)
-        (new / PROVENANCE).unlink()
-    if (folder / WORK).exists():
-        shutil.rmtree(folder / WORK)
+        (new / last).unlink()
+    if work.exists():
+        shutil.rmtree(work)
 
 
 def _check_free(
     folder: Path, names: Iterable[str], owned: dict[str, str], inputs: set[Path]
 ) -> None:
-    for name in (*names, PROVENANCE):
+    for name in names:
         path = folder / name
         if path.resolve() in inputs:
             raise InputError(
@@ -139,11 +169,12 @@ def _check_free(
             )
 
 
-def _owned(folder: Path) -> dict[str, str]:
+def _owned(folder: Path, prefix: str) -> dict[str, str]:
     """The hashes of the earlier result's untouched files, the provenance first."""
-    if _record(folder / PROVENANCE) is None:
+    provenance = folder / (prefix + PROVENANCE)
+    if _record(provenance) is None:
         return {}
-    return {PROVENANCE: file_sha256(folder / PROVENANCE), **_intact(folder, folder / PROVENANCE)}
+    return {provenance.name: file_sha256(provenance), **_intact(folder, provenance)}
 
 
 def _intact(folder: Path, provenance: Path) -> dict[str, str]:
@@ -206,17 +237,3 @@ def _created(folder: Path) -> Iterator[None]:
         for path in made:
             with suppress(OSError):
                 path.rmdir()
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Wait for any other run that is writing here, so that work found here is a killed run's."""
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            with suppress(OSError):  # some network file systems have no locks
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
