@@ -1,5 +1,6 @@
 """Smooth fields on a lattice, as sums of separable cosines. The bias and the warp are both one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,11 +24,35 @@ class SmoothField:
         bases, squared = [], np.zeros(())
         for length, spacing_mm in zip(lattice.shape, lattice.voxel_mm, strict=True):
             orders = np.arange(min(int(2 * length * spacing_mm / wavelength_mm) + 1, length))
-            basis = np.cos(np.pi / length * np.outer(np.arange(length) + 0.5, orders))
-            bases.append((basis / np.linalg.norm(basis, axis=0)).astype(np.float32))
+            bases.append(_cosines(length, len(orders)))
             squared = np.add.outer(squared, (np.pi * orders / (length * spacing_mm)) ** 2)
         coefficients = np.zeros((components, *squared.shape), np.float32)
         return cls(coefficients, tuple(bases), squared.astype(np.float32))
+
+    @classmethod
+    def in_slices(
+        cls, components: int, lattice: Image, wavelength_mm: float, coherence_mm: float
+    ) -> "SmoothField":
+        """For a stack of slices: each has a mean of its own, and waves much like its neighbours'.
+
+        A wave counts as shorter if it changes within `coherence_mm` along the stack.
+        """
+        plane = cls.zero(components, Image(lattice.data[..., :1], lattice.affine), wavelength_mm)
+        count = lattice.shape[2]
+        change = 2 * np.sin(np.pi / 2 * np.arange(count) / count) / lattice.voxel_mm[2]
+        squared = plane.frequency_squared * np.hypot(1, coherence_mm * change).astype(np.float32)
+        squared[0, 0] = 0.1 * squared[1, 0, 0]  # enough to hold a slice that has no data
+        bases = (*plane.bases[:2], _cosines(count, count))
+        return cls(np.zeros((components, *squared.shape), np.float32), bases, squared)
+
+    @classmethod
+    def of(cls, coefficients: Array, shape: Iterable[int], squared: Array) -> "SmoothField":
+        return cls(coefficients, tuple(map(_cosines, shape, squared.shape)), squared)
+
+    def on(self, shape: tuple[int, ...]) -> "SmoothField":
+        """The same field, on a lattice that divides the same box into `shape` cells."""
+        growth = float(np.prod(shape) / np.prod([len(basis) for basis in self.bases]))
+        return self.of(self.coefficients * growth**0.5, shape, self.frequency_squared)
 
     @cached_property
     def values(self) -> Array:
@@ -72,6 +97,11 @@ class SmoothField:
             step += length * direction
             residual -= length * image
         return step
+
+
+def _cosines(length: int, count: int) -> Array:
+    basis = np.cos(np.pi / length * np.outer(np.arange(length) + 0.5, np.arange(count)))
+    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
 
 
 def _pooling(length: int, cosines: int) -> Array:

@@ -38,6 +38,15 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
+class Parameters:
+    """What a fit has estimated, which is small enough to keep for a cohort and to send about."""
+
+    mixture: Mixture
+    bias: SmoothField
+    warp: SmoothField
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     problem: Problem
     mixture: Mixture
@@ -54,6 +63,17 @@ class Fit:
         return cls(
             problem, Mixture.start(design, values, warp.priors * problem.allowed), bias, warp
         )
+
+    @classmethod
+    def resume(cls, problem: Problem, earlier: Parameters) -> "Fit":
+        """The template may be another, and the lattice a finer one over the same box."""
+        shape = problem.sample.lattice.shape
+        warp = warp_field.Warp.of(earlier.warp.on(shape), problem.sample, problem.template)
+        return cls(problem, earlier.mixture, earlier.bias.on(shape), warp)
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(self.mixture, replace(self.bias), replace(self.warp.field))  # no caches
 
     @property
     def converged(self) -> bool:

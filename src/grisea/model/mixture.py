@@ -26,6 +26,7 @@ class Design:
     owners: tuple[int, ...]  # the class of each source
     borders: tuple[tuple[int, int], ...] = ()
     borders_are_classes: bool = False  # numbered after the owners, each with a prior of its own
+    alike: tuple[tuple[int, ...], ...] = ()  # groups of sources that share one covariance
 
     @cached_property
     def shares(self) -> Array:
@@ -111,6 +112,9 @@ class Mixture:
         means = (moments[:count, 0, 1:] + INERTIA * self.means) / total
         squares = moments[:count, 1:, 1:] + INERTIA * (self.covariances + _outer(self.means))
         covariances = _floored(squares / total[..., None] - _outer(means))
+        for group in self.design.alike:
+            pooled = np.average(covariances[[*group]], 0, total[[*group], 0])
+            covariances[[*group]] = pooled
         ties = self.design.ties
         tied = (np.bincount(ties, mass) / np.bincount(ties))[ties]
         return Mixture(self.design, means, covariances, _within(self.design, tied + INERTIA))

@@ -1,4 +1,7 @@
-"""The warp: a smooth, invertible displacement in the template's world, in mm."""
+"""The warp: a smooth, invertible displacement in the template's world, in mm.
+
+With two components in place of three, it moves points within their slices.
+"""
 
 from dataclasses import dataclass
 
@@ -25,7 +28,8 @@ class Warp:
 
     @classmethod
     def of(cls, field: SmoothField, sample: Sample, template: Template) -> "Warp":
-        points = sample.points + field.at(sample.nodes)
+        points = sample.points.copy()
+        points[: len(field.values)] += field.at(sample.nodes)
         return cls(field, points, in_columns(template.priors_at, points))
 
 
@@ -40,7 +44,7 @@ def improve_warp(
         each_point = np.log(np.einsum("cn,cn->n", trial.priors, likelihoods))
         return each_point.sum(dtype=float) - trial.field.energy(penalty)
 
-    gradient = in_columns(template.pull, warp.points, likelihoods)
+    gradient = in_columns(template.pull, warp.points, likelihoods)[: len(field.values)]
     size = np.abs(gradient)  # a diagonal stand-in for the gradient's outer product
     step = field.newton_step(sample.nodes, gradient, 0.5 * size * size.sum(0), penalty)
     before = score(warp)
@@ -53,7 +57,10 @@ def improve_warp(
 
 
 def jacobians(displacement: Array) -> Array:
-    """The local change of volume, for 3 x X x Y x Z displacements in units of their grid."""
+    """The local change of volume, for (2 or 3) x X x Y x Z displacements in units of their grid."""
+    if len(displacement) == 2:
+        a, b = np.diff(displacement[:, :, :-1], axis=1), np.diff(displacement[:, :-1], axis=2)
+        return (1 + a[0]) * (1 + b[1]) - a[1] * b[0]
     here = displacement[:, :-1, :-1, :-1]
     a = displacement[:, 1:, :-1, :-1] - here
     b = displacement[:, :-1, 1:, :-1] - here
