@@ -146,7 +146,7 @@ def test_a_lesion_in_deep_white_matter_is_not_gray_matter():
     depth = ndimage.distance_transform_edt(phantom().labels.data == 2)
     lesion = ball(np.unravel_index(depth.argmax(), depth.shape), 2.5)
     labels = voxels(grisea.segment_tissue(t1=nifti(scan().data * (1 - 0.35 * lesion))).labels)
-    assert np.mean(labels[lesion] == 2) > 0.9
+    assert np.mean(labels[lesion] == 7) > 0.9
 
 
 def test_other_sequences_decide_where_one_is_missing():

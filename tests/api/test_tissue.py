@@ -50,7 +50,8 @@ def test_fractions_sum_to_the_mask_and_to_the_volumes():
     np.testing.assert_array_equal(voxels(result.labels) > 0, voxels(result.mask))
     for name, share in shares.items():
         assert share.min() >= 0
-        assert share.sum(dtype=float) * scan().voxel_ml == pytest.approx(result.volumes[name])
+        ml = result.volumes["lesion" if name == "L" else name]
+        assert share.sum(dtype=float) * scan().voxel_ml == pytest.approx(ml)
 
 
 def test_the_bias_is_removed():
@@ -105,8 +106,8 @@ def test_the_command_writes_the_contract_quietly(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert {path.name for path in out.iterdir()} == {
         *("dseg.nii.gz", "dseg.tsv", "label-brain_mask.nii.gz", "desc-biascorr_T1w.nii.gz"),
-        *(f"label-{name}_probseg.nii.gz" for name in ("GM", "WM", "CSF")),
-        *("volumes.tsv", "report.html", "provenance.json"),
+        *(f"label-{name}_probseg.nii.gz" for name in ("GM", "WM", "CSF", "L")),
+        *("lesions.tsv", "volumes.tsv", "report.html", "provenance.json"),
     }
     labels = nib.load(out / "dseg.nii.gz")
     assert (labels.shape, labels.get_data_dtype()) == (flipped.shape, np.uint8)

@@ -1,7 +1,7 @@
 """Tissue maps and volumes."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -15,7 +15,7 @@ from grisea.api.method import MODEL, Method
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.brain.head import assemble
-from grisea.brain.segmentation import TISSUES, UNDIVIDED_CODE, Segmentation
+from grisea.brain.segmentation import LESION_CODE, TISSUES, UNDIVIDED_CODE, Segmentation
 from grisea.brain.tissue import segment
 from grisea.image import Array, Image
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
@@ -24,26 +24,31 @@ from grisea.report.tissue import COLORS, tissue_report
 
 # Each class's label, name and colour. GMWM is where mean shift could not divide GM from WM.
 CLASSES = {short: (code, name, COLORS[short]) for short, (code, name) in TISSUES.items()}
+CLASSES["L"] = (LESION_CODE, "Lesion", COLORS["L"])
 CLASSES["GMWM"] = (UNDIVIDED_CODE, "Gray and White Matter, undivided", "#009E73")
+UNITLESS = {"brain_parenchymal_fraction": "fraction", "lesion_count": "count"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TissueResult(Result):
     """The images are on the grid of the first sequence, with its affine and orientation."""
 
-    volumes: Mapping[str, float | None]  # in `unit`, but for the fraction; None where unknown
+    volumes: Mapping[
+        str, float | None
+    ]  # in `unit`, but for the fraction and the count; None where unknown
     unit: str  # "ml"; for a picture "mm2", or "pixels" if its scale was not given
     partial: bool  # part of the brain is outside the scan
-    labels: nib.Nifti1Image = field(repr=False)  # 1 GM, 2 WM, 3 CSF
+    lesions: tuple[dict[str, Any], ...] = field(repr=False)  # the rows of lesions.tsv
+    labels: nib.Nifti1Image = field(repr=False)  # 1 GM, 2 WM, 3 CSF, 7 lesion
     mask: nib.Nifti1Image = field(repr=False)
-    fractions: Mapping[str, nib.Nifti1Image] = field(repr=False)  # "GM", "WM" and "CSF"
+    fractions: Mapping[str, nib.Nifti1Image] = field(repr=False)  # "GM", "WM", "CSF" and "L"
     corrected: Mapping[str, nib.Nifti1Image] = field(repr=False)  # by sequence, such as "t1"
     _segmentation: Segmentation = field(repr=False)
     _scan: Scan = field(repr=False)
 
     def report(self) -> str:
         """One HTML page that needs no other file."""
-        return tissue_report(self._segmentation, self._volume_rows(), self.provenance)
+        return tissue_report(self._segmentation, self._volume_rows(), self.lesions, self.provenance)
 
     def files(self) -> dict[str, Content]:
         state = "biascorr" if self._segmentation.gains else "preproc"
@@ -63,6 +68,9 @@ class TissueResult(Result):
             ],
             "volumes.tsv": self._volume_rows(),
         }
+        if "L" in self.fractions:
+            header = "\t".join(_lesion_columns(self._scan)) + "\n"
+            files["lesions.tsv"] = list(self.lesions) or header
         if self.provenance["settings"]["dicom_seg"]:
             labels = self._segmentation.whole(self._segmentation.labels)
             names = {code: name for code, name, *_ in classes}
@@ -74,7 +82,7 @@ class TissueResult(Result):
             {
                 "name": name,
                 "value": None if value is None else round(value, 4),
-                "unit": "fraction" if name.endswith("fraction") else self.unit,
+                "unit": UNITLESS.get(name, self.unit),
                 "coverage": "partial" if self.partial else "whole",
             }
             for name, value in self.volumes.items()
@@ -99,7 +107,7 @@ def segment_tissue(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> TissueResult:
-    """Segment one head into grey matter, white matter and CSF.
+    """Segment one head into grey matter, white matter, CSF and white-matter lesions.
 
     Give any of the sequences, as paths or nibabel images, or a DICOM `study` to pick them from.
     They may have a skull or not, and need not be aligned. `mask` replaces the brain mask, and
@@ -128,7 +136,12 @@ def segment_tissue(
         }
         unit, voxel_size = size_unit(scan)
         maps, volumes = maps_and_sizes(found, voxel_size)
+        if found.lesions is not None:
+            maps["L"] = found.lesions.on_grid(found.mask.shape)
+            maps["WM"] = np.maximum(maps["WM"] - maps["L"], 0)
+            volumes |= found.lesions.sizes(voxel_size)
         return TissueResult(
+            lesions=tuple(_lesion_rows(found, scan)),
             volumes=volumes,
             unit=unit,
             partial=found.partial,
@@ -167,6 +180,24 @@ def maps_and_sizes(
     if "csf-merged" in warned:
         sizes |= dict.fromkeys(("CSF", "brain", "brain_parenchymal_fraction"))
     return maps, sizes
+
+
+def _lesion_columns(scan: Scan) -> tuple[str, ...]:
+    center = ("column", "row") if scan.is_picture else ("x_mm", "y_mm", "z_mm")
+    return "lesion", f"size_{size_unit(scan)[0]}", "place", "side", *center
+
+
+def _lesion_rows(found: Segmentation, scan: Scan) -> Iterator[dict[str, Any]]:
+    for number, lesion in enumerate(found.lesions.each if found.lesions else (), 1):
+        center = lesion.center
+        if scan.is_picture:
+            x, y, _ = nib.affines.apply_affine(np.linalg.inv(found.grid.affine), center)
+            center = x, found.grid.shape[1] - 1 - y
+        size = round(lesion.voxels * size_unit(scan)[1], 4)
+        place = "periventricular" if lesion.periventricular else "deep"
+        side = lesion.side if found.oriented else None
+        cells = number, size, place, side, *np.round(center, 1).tolist()
+        yield dict(zip(_lesion_columns(scan), cells, strict=True))
 
 
 def size_unit(scan: Scan) -> tuple[str, float]:

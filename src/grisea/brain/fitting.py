@@ -68,19 +68,27 @@ class HeadFit:
 
 
 def fit_head(head: Head) -> HeadFit:
+    started = start_head(head)
+    return replace(started, fit=improve(with_borders(improve(started.fit, ROUGH)), FINE))
+
+
+def start_head(head: Head) -> HeadFit:
     values, scales, noise = _intensities(head)
     sample = Sample.take(near_skull(SAMPLE_REACH_MM), head.grid, head.world_to_atlas)
     allowed = np.ones((len(T), len(sample.nodes)), np.float32)
     if head.given_mask is not None:
         allowed = np.where(head.given_mask.ravel()[sample.voxels], np.float32(1), BEYOND_MASK)
     problem = Problem(sample, values[:, sample.voxels], load_atlas(), allowed, GAUGES)
+    return HeadFit(head, values, scales, noise, start_fit(problem))
+
+
+def start_fit(problem: Problem) -> Fit:
     start = Fit.start(problem, PURE)
     start.mixture.covariances[T.LESION] *= LESION_SPREAD**2
-    rough = improve(start, ROUGH)
-    return HeadFit(head, values, scales, noise, improve(_with_borders(rough), FINE))
+    return start
 
 
-def _with_borders(rough: Fit) -> Fit:
+def with_borders(rough: Fit) -> Fit:
     """Where CSF is brighter than tissue, no mixture with bone looks like it: so it is CSF."""
     fluid, allowed = Fluid.of(rough), rough.problem.allowed.copy()
     if (fluid.mean > BRIGHT_FLUID * rough.mixture.means[T.GM]).any():

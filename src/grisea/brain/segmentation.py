@@ -11,6 +11,7 @@ from grisea.image import Array, Box, Image, uncrop
 # The order of the fractions, with the BIDS label and name of each.
 TISSUES = {"CSF": (3, "Cerebrospinal Fluid"), "GM": (1, "Gray Matter"), "WM": (2, "White Matter")}
 FUSED = ("t2star", "flair", "t1")  # red, green and blue, as MVQ was published
+LESION_CODE = 7
 UNDIVIDED_CODE = 12  # GM and WM as one: the first label that BIDS leaves free
 
 
@@ -23,13 +24,44 @@ class Distribution:
     fitted: Array  # tissues x bins, on the scale of `counts`
 
 
+@dataclass(frozen=True)
+class Lesion:
+    voxels: float  # the sum of its shares
+    center: tuple[float, ...]  # in the world
+    side: str
+    periventricular: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Lesions:
+    flat: Array  # indices into the box of the tissue maps
+    shares: Array  # over a half in a lesion, and less on its rim
+    each: tuple[Lesion, ...]  # the largest first
+    from_flair: bool
+
+    def on_grid(self, shape: tuple[int, ...]) -> Array:
+        dense = np.zeros(shape, np.float32)
+        dense.ravel()[self.flat] = self.shares
+        return dense
+
+    def sizes(self, voxel_size: float) -> dict[str, float]:
+        near = sum(each.voxels for each in self.each if each.periventricular) * voxel_size
+        deep = sum(each.voxels for each in self.each if not each.periventricular) * voxel_size
+        return {
+            "lesion": near + deep,
+            "lesion_periventricular": near,
+            "lesion_deep": deep,
+            "lesion_count": len(self.each),
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     """The arrays cover `box` of the first sequence's grid. The images cover all of it."""
 
     box: Box
     mask: Array
-    fractions: Array  # tissues x X x Y x Z, summing to the mask
+    fractions: Array  # tissues x X x Y x Z, summing to the mask; WM includes lesions
     labels: Array  # BIDS codes
     corrected: dict[str, Image]  # each sequence, aligned and free of bias
     gains: dict[str, Image]  # the bias that was divided out, on a coarser grid
@@ -38,6 +70,7 @@ class Segmentation:
     partial: bool  # part of the brain is outside the scan
     oriented: bool  # left and right are known
     excluded_voxels: int = 0
+    lesions: Lesions | None = None  # only the default method looks for them
     warnings: tuple[Notice, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)  # for the provenance
 

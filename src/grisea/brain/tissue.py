@@ -13,7 +13,8 @@ from grisea.brain.correction import corrected, gains
 from grisea.brain.fitting import HeadFit, fit_head
 from grisea.brain.fractions import unmix, unmixer_for
 from grisea.brain.head import Head
-from grisea.brain.segmentation import Distribution, Segmentation, label_codes
+from grisea.brain.lesions import take_lesions
+from grisea.brain.segmentation import LESION_CODE, Distribution, Segmentation, label_codes
 from grisea.brain.voxels import at_every_voxel
 from grisea.errors import Notice
 from grisea.image import Array, uncrop
@@ -80,11 +81,15 @@ def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:
     shares = unmix(unmixer, voxels, belief, plausible)
     del belief, plausible  # before the dense maps take their memory
     shares *= kept
+    lesions = take_lesions(fitted, voxels, shares)
+    labels = voxels.on_grid(label_codes(_winners(shares, fitted), kept))
+    labels.ravel()[lesions.flat[lesions.shares > 0.5]] = LESION_CODE
     maps = {
         "box": voxels.box_in(head),
         "mask": voxels.on_grid(kept),
         "fractions": voxels.on_grid(shares),
-        "labels": voxels.on_grid(label_codes(_winners(shares, fitted), kept)),
+        "labels": labels,
+        "lesions": lesions,
         "excluded_voxels": np.count_nonzero(inside) - np.count_nonzero(kept),
     }
     return maps, unmixer.mixture.means

@@ -55,6 +55,9 @@ class Voxels:
         """From an array on the head's grid."""
         return volume[self.box][self.region.data]
 
+    def in_world(self, at: Array) -> Array:
+        return transform(self.region.affine, indices(self.flat[at], self.region.shape))
+
     def box_in(self, head: Head) -> Box:
         """`box` on the scan's whole grid."""
         pairs = zip(head.box, self.box, strict=True)

@@ -52,7 +52,7 @@ def tissue(
     fuzziness: shared.Fuzziness = None,
     threads: Threads = None,
 ) -> None:
-    """Map grey matter, white matter and CSF, with volumes and a report.
+    """Map grey matter, white matter, CSF and lesions, with volumes and a report.
 
     Give any of the sequences. They may have a skull or not, and need not be aligned.
     """
@@ -101,11 +101,12 @@ def _names(sequences: list[str], method: "grisea.Method", dicom_seg: bool = Fals
     from grisea.api.inputs import SEQUENCES
 
     state = "biascorr" if method.name == "model" or method.bias_correct else "preproc"
-    classes = ["GM", "WM", "CSF"] + ["GMWM"] * (method.name == "meanshift")
+    classes = ["GM", "WM", "CSF", *{"meanshift": ["GMWM"], "model": ["L"]}.get(method.name, [])]
     return [
         *(f"desc-{state}_{SEQUENCES[key]}.*" for key in sequences),
         *(f"label-{name}_probseg.*" for name in classes),
         *("dseg.*", "dseg.tsv", "label-brain_mask.*", "volumes.tsv", "report.html"),
+        *["lesions.tsv"] * (method.name == "model"),
         *["dseg.dcm"] * dicom_seg,
     ]
 
@@ -114,6 +115,6 @@ def _summary(result: "grisea.TissueResult", output: Path) -> str:
     sizes = [
         f"{name:<13}{value:8.1f} {result.unit}{' (partial)' * result.partial}"
         for name, value in result.volumes.items()
-        if value is not None and not name.endswith("fraction")
+        if value is not None and "_" not in name
     ]
     return "\n".join([*sizes, f"Open {output / 'report.html'}"])

@@ -1,6 +1,7 @@
 """The report on one head's tissues."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,18 @@ from grisea.report.page import render
 from grisea.report.slices import Mosaic, gradient_palette, outline, overlay, paletted
 
 # Distinct under every kind of colour blindness, and against both bright and dark tissue.
-COLORS = {"GM": "#FFC107", "WM": "#1E88E5", "CSF": "#D81B60"}
+COLORS = {"GM": "#FFC107", "WM": "#1E88E5", "CSF": "#D81B60", "L": "#00E5A0"}
 GAIN_COLORS = ("#0072B2", "#F7F7F7", "#D55E00")
 TITLES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD", "flair": "FLAIR"}
 CHART_WIDTH, CHART_HEIGHT = 400, 170
+LESION_CUTS = 4
 
 
 def tissue_report(
-    found: Segmentation, volumes: list[dict[str, Any]], provenance: Mapping[str, Any]
+    found: Segmentation,
+    volumes: list[dict[str, Any]],
+    lesions: Sequence[dict[str, Any]],
+    provenance: Mapping[str, Any],
 ) -> str:
     corner = np.array([side.start for side in found.box])
     mask = Image(found.mask, found.grid.affine)
@@ -29,13 +34,18 @@ def tissue_report(
     inside, brain = csf + gm + wm > 0.5, gm + wm > 0.5
     white = brain & (wm > gm)
     regions = [(inside, COLORS["CSF"]), (brain, COLORS["GM"]), (white, COLORS["WM"])]
+    if found.lesions is not None:
+        lesion_map = found.lesions.on_grid(found.mask.shape)
+        regions.append((wide.draw(lesion_map, corner) > 0.5, COLORS["L"]))
     windows = {name: _window(image, found) for name, image in found.corrected.items()}
     small_inside = small.draw(found.mask, corner) > 0.5
     small_white = small.draw(found.fractions[2], corner) > 0.5
     return render(
         "tissue.html",
         provenance=provenance,
-        volumes=volumes,
+        volumes={row["name"]: row for row in volumes},
+        lesions=lesions,
+        lesion_view=lesions and _lesion_view(found, lesion_map, corner, windows),
         found=found,
         colors=COLORS,
         gain_colors=GAIN_COLORS,
@@ -58,6 +68,25 @@ def tissue_report(
             for name, image in found.corrected.items()
         ],
     )
+
+
+def _lesion_view(
+    found: Segmentation, lesions: Array, corner: Array, windows: dict[str, tuple[float, float]]
+) -> dict[str, str]:
+    """Axial cuts that share the lesion load evenly, in the sequence that shows it best."""
+    name = next((key for key in ("flair", "pd", "t2") if key in windows), next(iter(windows)))
+    mosaic = Mosaic.around(Image(found.mask, found.grid.affine), corner, 1)
+    axis = mosaic.rows[0][0][0]
+    load = np.cumsum(np.moveaxis(lesions > 0.5, axis, 0).sum((1, 2)))
+    planes = np.searchsorted(load, load[-1] * (np.arange(LESION_CUTS) + 0.5) / LESION_CUTS)
+    mosaic = replace(mosaic, rows=[[(axis, int(i + corner[axis])) for i in np.unique(planes)]])
+    low, high = windows[name]
+    sheet = mosaic.draw(found.corrected[name].data)
+    return {
+        "scan": mosaic.gray(sheet, (low, high + 0.15 * (high - low)), found.oriented),
+        "outlines": overlay([(outline(mosaic.draw(lesions, corner) > 0.5), COLORS["L"])]),
+        "sequence": TITLES[name],
+    }
 
 
 def _window(image: Image, found: Segmentation) -> tuple[float, float]:
