@@ -1,13 +1,11 @@
 """The application that commands add themselves to, and its exit statuses."""
 
-import atexit
-import gc
-import os
 import sys
 
 import typer
 
 from grisea.errors import InputError
+from grisea.startup import tune_process
 
 app = typer.Typer(
     help="Segment brain MRI, with no training data. For research; not a medical device.",
@@ -20,12 +18,7 @@ app = typer.Typer(
 
 
 def main() -> None:
-    # Each of these would cost a run of seconds a tenth of one or more: idle BLAS threads, huge
-    # pages for short-lived arrays, and collecting garbage during imports and at exit.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    tune_process()
     try:
         app()
     except InputError as error:

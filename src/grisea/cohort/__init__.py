@@ -1,1 +1,1 @@
-"""Many scans on an executor."""
+"""Many scans: running them on workers, summing them up, and reviewing them."""

@@ -19,7 +19,7 @@ from grisea.io.sources import open_source
 from grisea.io.stored import DicomOrigin, Source, Stored, file_sha256, reading
 from grisea.parallel import each
 
-__all__ = ["Scan", "Source", "read_labels", "read_mask", "read_scan", "read_volumes"]
+__all__ = ["Scan", "Source", "read_labels", "read_mask", "read_scan", "read_values", "read_volumes"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +68,13 @@ def read_volumes(
 
 def read_mask(source: Source, *, pixel_mm: float | None = None) -> Image:
     """Read a mask of 0/1, 0/255, fractions or labels. A soft edge is cut at half height."""
-    values = _read_values(source, pixel_mm)
+    values = read_values(source, pixel_mm)
     return Image(values.data > _mask_threshold(values.data), values.affine)
 
 
 def read_labels(source: Source, *, pixel_mm: float | None = None) -> Image:
     """Read a label map, rounded to int32."""
-    values = _read_values(source, pixel_mm)
+    values = read_values(source, pixel_mm)
     return Image(np.rint(values.data).astype(np.int32), values.affine)
 
 
@@ -100,7 +100,8 @@ def to_scan(stored: Stored, volume: int | None = None) -> Scan:
     )
 
 
-def _read_values(source: Source, pixel_mm: float | None) -> Image:
+def read_values(source: Source, pixel_mm: float | None = None) -> Image:
+    """Read a map as it is, even if it is blank."""
     with open_source(source, pixel_mm=pixel_mm) as stored:
         return _to_image(stored.volume(None), checked_grid(stored)[0], stored.name)
 

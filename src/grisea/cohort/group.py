@@ -1,0 +1,191 @@
+"""One table and one report for a whole cohort."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grisea.api.results import Content, Result, publish
+from grisea.api.run import running
+from grisea.cohort.corrections import corrected_volumes
+from grisea.cohort.jobs import Job, job_named
+from grisea.cohort.layout import GROUP, Place, job_of
+from grisea.cohort.people import facts_of
+from grisea.cohort.review import scan_at, scan_names
+from grisea.cohort.scans import Labels, Task, find_tasks
+from grisea.cohort.trends import CONTRAST, Entry, add_changes, age_line, flag_outliers, flag_unlike
+from grisea.errors import InputError, Notice
+from grisea.io.sources import existing
+from grisea.io.table import Row
+from grisea.parallel import each
+from grisea.report.group import Line, Measure, group_report
+
+UNITLESS = ("fraction", "count", CONTRAST)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GroupResult(Result):
+    rows: list[dict[str, Any]] = field(repr=False)  # one for each scan
+    _lines: list[Line] = field(repr=False)
+    _measures: list[Measure] = field(repr=False)
+
+    def report(self) -> str:
+        """One HTML page, whose links to the scans' reports work from the cohort's folder."""
+        return group_report(self._lines, self._measures, self.provenance)
+
+    def files(self) -> dict[str, Content]:
+        return {f"{GROUP}volumes.tsv": self.rows, f"{GROUP}report.html": self.report()}
+
+
+def run_group(
+    source: str | PathLike[str],
+    output: str | PathLike[str],
+    *,
+    job: str | None = None,
+    participants: Labels = None,
+    sessions: Labels = None,
+    bids_filter_file: str | PathLike[str] | None = None,
+) -> GroupResult:
+    """Write the table and report of the scans that `run_participants` has put in `output`.
+
+    Every scan of `source` gets a row, also one that failed or has not been run.
+    """
+    root, source = Path(output).expanduser().absolute(), existing(source).absolute()
+    chosen = job_named(job_of(root))
+    if job not in (None, chosen.name):
+        raise InputError(f"{root} holds {chosen.name} results, not {job}. Leave out --job.")
+    with running("group", None, None) as run:
+        tasks = find_tasks(source, chosen, participants, sessions, bids_filter_file)
+        described = zip(tasks, facts_of(source, tasks), strict=True)
+        entries = [_entry(root, task, facts) for task, facts in described]
+        run.step("Summing up")
+        each(lambda entry: _correct(entry, chosen), filter(_has_correction, entries))
+        add_changes(entries)
+        flag_outliers(entries, chosen.typical)
+        flag_unlike(entries)
+        strays = set() if participants or sessions else set(scan_names(root))
+        strays -= {task.name for task in tasks}
+        lines = [_line(entry, root) for entry in entries]
+        run.sources.append(source)
+        result = GroupResult(
+            rows=_rows(entries, root),
+            _lines=lines,
+            _measures=list(_measures(entries, (*chosen.charted, CONTRAST))),
+            **run.record({"job": chosen.name}, _warnings(lines, strays, source)),
+        )
+        publish(result.files(), root, result.provenance, result.sources, GROUP)
+    return result
+
+
+def _entry(root: Path, task: Task, facts: Row) -> Entry:
+    scan = scan_at(Place(root, task.entities))
+    person, session = task.entities["sub"], task.entities.get("ses")
+    return Entry(scan, person, session, facts, dict(scan.volumes), list(scan.warnings))
+
+
+def _has_correction(entry: Entry) -> bool:
+    return entry.scan.status == "ok" and entry.scan.correction.exists()
+
+
+def _correct(entry: Entry, job: Job) -> None:
+    try:
+        entry.volumes, entry.corrected = corrected_volumes(entry.scan, job), True
+    except InputError as error:
+        message = f"{entry.scan.correction.name} was not used. {error}"
+        entry.warnings.append(Notice("unusable-correction", message))
+
+
+def _warnings(lines: list[Line], strays: set[str], source: Path) -> Iterator[Notice]:
+    statuses = Counter(line.status for line in lines)
+    warned = Counter(warning.name for line in lines for warning in line.warnings)
+    looks = sum(line.needs_look for line in lines)
+    for name, count, what in [
+        ("failed", statuses["failed"], "failed, and have no volumes"),
+        ("missing", statuses["missing"], "have not been run"),
+        ("need-a-look", looks, "have warnings or outlying values, and no mark"),
+        ("other-sequences", warned["other-sequences"], "have other sequences than most"),
+        ("other-settings", warned["other-settings"], "have other settings or another version"),
+        ("unusable-correction", warned["unusable-correction"], "have an unusable correction"),
+    ]:
+        if count:
+            yield Notice(name, f"{count} of {len(lines)} scans {what}.")
+    if strays:
+        message = f"{source.name} no longer lists {len(strays)} of the results, such as"
+        yield Notice("left-out", f"{message} {min(strays)}. They have no row.")
+
+
+def _column(name: str, unit: str | None) -> str:
+    return name if name.endswith(UNITLESS) else f"{name}_{unit}"
+
+
+def _rounded(value: float | None, digits: int = 4) -> float | None:
+    return None if value is None else round(value, digits) + 0
+
+
+def _link(entry: Entry, root: Path) -> str | None:
+    report = entry.scan.files.get("report.html")
+    return report.relative_to(root).as_posix() if report else None
+
+
+def _rows(entries: list[Entry], root: Path) -> list[dict[str, Any]]:
+    """Every row has every column, in one order whichever scans failed."""
+    parts = [_parts(entry, root) for entry in entries]
+    columns = [
+        dict.fromkeys(key for part in same for key in part) for same in zip(*parts, strict=True)
+    ]
+    ours = {key.lower() for keys in columns[:-1] for key in keys}
+    rows = []
+    for *own, facts in parts:
+        row = {key: part.get(key) for part, keys in zip(own, columns, strict=False) for key in keys}
+        rows.append(row | {"given_" * (key in ours) + key: facts.get(key) for key in columns[-1]})
+    return rows
+
+
+def _parts(entry: Entry, root: Path) -> list[dict[str, Any]]:
+    scan, facts = entry.scan, dict(entry.facts)
+    automatic = {name: v for name, v in scan.volumes.items() if v != entry.volumes[name]}
+    return [
+        {
+            "participant_id": f"sub-{entry.person}",
+            "session_id": entry.session and f"ses-{entry.session}",
+            "scan": scan.name,
+            "status": scan.status,
+            "mark": scan.mark,
+            "corrected": "yes" if entry.corrected else "no",
+        },
+        {_column(name, scan.unit): _rounded(size) for name, size in entry.volumes.items()},
+        {_column(f"automatic_{name}", scan.unit): _rounded(v) for name, v in automatic.items()},
+        {"baseline": f"ses-{entry.baseline}"} if entry.baseline else {},
+        {f"{name}_change_percent": _rounded(v, 3) for name, v in entry.changes.items()},
+        {
+            CONTRAST: entry.value(CONTRAST),
+            "sequences": entry.sequences or None,
+            "scanner": facts.pop("scanner"),
+            "warnings": " ".join(dict.fromkeys(w.name for w in entry.warnings)) or None,
+            "cause": scan.cause and " ".join(scan.cause.split()),
+            "note": scan.note and " ".join(scan.note.split()),
+            "report": _link(entry, root),
+        },
+        facts,
+    ]
+
+
+def _line(entry: Entry, root: Path) -> Line:
+    scan = entry.scan
+    state = scan.name, _link(entry, root), scan.status, scan.cause, scan.mark, entry.corrected
+    return Line(*state, entry.warnings, entry.oddness)
+
+
+def _measures(entries: list[Entry], names: tuple[str, ...]) -> Iterator[Measure]:
+    ages = np.array([entry.age for entry in entries], float)
+    units = Counter(entry.scan.unit for entry in entries if entry.counts)
+    unit = max(units, key=units.__getitem__, default=None)
+    for name in names:
+        shown = [e.value(name) if e.counts and e.scan.unit == unit else None for e in entries]
+        if not np.isnan(values := np.array(shown, float)).all():
+            own_unit = None if name.endswith(UNITLESS) else unit
+            yield Measure(name, own_unit, values, ages, age_line(ages, values))

@@ -1,0 +1,155 @@
+"""What shows only across scans: change between sessions, and what stands out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from grisea.cohort.review import CohortScan
+from grisea.errors import Notice
+from grisea.image import Array
+from grisea.io.bids import naturally
+from grisea.io.table import Row
+
+OUTLIER_Z = 3.5  # Iglewicz and Hoaglin's bound on the robust z-score
+MIN_SCANS, MIN_FOR_AGE = 8, 20  # fewer give no usable spread, or no usable line against age
+MIN_SPREAD = 0.005  # of the median: scans that are nearly copies make no outlier of the next one
+FIRST_SESSIONS = ("pre", "base", "bl", "before", "screen")  # which sort after "post" or "2"
+CONTRAST = "contrast_to_noise"
+
+
+@dataclass
+class Entry:
+    """A scan, and all that the group level knows of it."""
+
+    scan: CohortScan
+    person: str
+    session: str | None
+    facts: Row
+    volumes: dict[str, float | None]  # after any correction
+    warnings: list[Notice]
+    corrected: bool = False
+    baseline: str | None = None
+    changes: dict[str, float] = field(default_factory=dict)  # in per cent of the baseline
+    oddness: float = 0  # its largest robust z-score, if it is an outlier
+
+    @property
+    def counts(self) -> bool:
+        return self.scan.status == "ok" and self.scan.mark != "fail"
+
+    @property
+    def age(self) -> float | None:
+        """BIDS writes 89+ for all who are older."""
+        match = re.fullmatch(r"(\d+\.?\d*)\s*(\+|y\w*)?", self.facts.get("age") or "", re.I)
+        return float(match[1]) if match else None
+
+    @property
+    def sequences(self) -> str:
+        return "+".join(self.scan.provenance.get("inputs", ()))
+
+    def value(self, name: str) -> float | None:
+        quality = self.scan.provenance.get("quality", {})
+        return quality.get(name) if name == CONTRAST else self.volumes.get(name)
+
+
+def add_changes(entries: list[Entry]) -> None:
+    """From each person's first usable session; if that has several runs, from their mean."""
+    people = defaultdict(list)
+    for entry in entries:
+        if entry.counts and entry.session:
+            people[entry.person].append(entry)
+    for own in people.values():
+        session = _first(own).session
+        baseline = [entry for entry in own if entry.session == session]
+        for entry in (entry for entry in own if entry.session != session):
+            entry.baseline = session
+            for name, size in entry.volumes.items():
+                sizes = [v for first in baseline if (v := first.volumes.get(name)) is not None]
+                if size is not None and any(sizes):
+                    entry.changes[name] = 100 * (size / fmean(sizes) - 1)
+
+
+def _first(own: list[Entry]) -> Entry:
+    """By ISO date where all have one, then by age, then by the session's label."""
+    dates = [entry.facts.get("acq_time") or entry.facts.get("date") or "" for entry in own]
+    dated = all(re.match(r"\d{4}-\d\d-\d\d", date) for date in dates)
+    aged = all(entry.age is not None for entry in own)
+
+    def order(pair: tuple[Entry, str]) -> tuple[Any, ...]:
+        entry, date = pair
+        label = str(entry.session).lower()
+        is_later = not label.startswith(FIRST_SESSIONS)
+        return dated and date, aged and entry.age, is_later, naturally(label)
+
+    return min(zip(own, dates, strict=True), key=order)[0]
+
+
+def flag_outliers(entries: list[Entry], names: tuple[str, ...]) -> None:
+    usable = [entry for entry in entries if entry.counts]
+    ages = np.array([entry.age for entry in usable], float)
+    for name in (*names, CONTRAST):
+        values = np.array([entry.value(name) for entry in usable], float)
+        changes = np.array([entry.changes.get(name) for entry in usable], float)
+        words = name.replace("_", " ")
+        found = [(words, *each) for each in _outliers(values, ages)]
+        found += [(f"change in {words}", *each) for each in _outliers(100 + changes, ages * np.nan)]
+        for what, index, z in found:
+            if name != CONTRAST or z < 0:
+                entry, side = usable[index], "above" if z > 0 else "below"
+                message = f"Its {what} is {abs(z):.1f} spreads {side} the cohort's."
+                entry.warnings.append(Notice("outlier", message))
+                entry.oddness = max(entry.oddness, abs(z))
+
+
+def _outliers(values: Array, ages: Array) -> Iterator[tuple[int, float]]:
+    """Indices and robust z-scores. Someone whose age is known is set against their age."""
+    known = ~np.isnan(values)
+    if known.sum() < MIN_SCANS:
+        return
+    median = np.median(values[known])
+    line, aged = age_line(ages, values), known & ~np.isnan(ages)
+    with_age = aged if line is not None else np.zeros_like(aged)
+    residuals = values - np.where(with_age, np.polyval(line or [0], ages), median)
+    for own, peers in [(with_age, with_age), (known & ~with_age, known)]:
+        if own.any():
+            spread = _spread(residuals[peers] if own is with_age else values[peers] - median)
+            z = residuals / max(spread, MIN_SPREAD * abs(median), 1e-9)
+            yield from ((int(i), float(z[i])) for i in np.flatnonzero(own & (abs(z) > OUTLIER_Z)))
+
+
+def age_line(ages: Array, values: Array) -> list[float] | None:
+    """Slope and intercept, fitted again without the points that lie far off."""
+    used = both = ~np.isnan(ages + values)
+    line = None
+    for _ in range(3):
+        if used.sum() < MIN_FOR_AGE or not np.ptp(ages[used]):
+            break
+        line = np.polyfit(ages[used], values[used], 1).tolist()
+        residuals = values - np.polyval(line, ages)
+        used = both & (abs(residuals) <= OUTLIER_Z * _spread(residuals[both]))
+    return line
+
+
+def _spread(residuals: Array) -> float:
+    """The standard deviation, were they normal."""
+    return 1.4826 * float(np.median(abs(residuals)))
+
+
+def flag_unlike(entries: list[Entry]) -> None:
+    """Volumes from other sequences, settings or versions differ by more than a year's ageing."""
+    usable = [entry for entry in entries if entry.counts]
+
+    def settings(entry: Entry) -> str:
+        return str(entry.scan.provenance["cohort"]["settings"] | {"outputs": None})
+
+    for kind, key in [("sequences", lambda entry: entry.sequences), ("settings", settings)]:
+        counts = Counter(map(key, usable))
+        usual = max(counts, key=counts.__getitem__, default=None)
+        what = usual if kind == "sequences" else "other settings, or another version"
+        for entry in usable:
+            if key(entry) != usual:
+                entry.warnings.append(Notice(f"other-{kind}", f"Most scans were made with {what}."))
