@@ -20,7 +20,8 @@ from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import Focus, counts_of
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
-from grisea.report.tumor import COLORS, tumor_report
+from grisea.report.tumor import tumor_report
+from grisea.report.views import TUMOR_COLORS
 
 Rows = list[dict[str, Any]]
 # Each label's name and abbreviation.
@@ -46,6 +47,7 @@ class TumorResult(Result):
     labels: nib.Nifti1Image = field(repr=False)  # 1 core, 2 oedema or undivided, 3 enhancing
     mask: nib.Nifti1Image = field(repr=False)
     tissue: nib.Nifti1Image = field(repr=False)  # the healthy rest: 1 GM, 2 WM, 3 CSF
+    stages: Mapping[str, nib.Nifti1Image] = field(repr=False)  # of fcm-rules or kmeans, in order
     _finding: Finding = field(repr=False)
     _foci: list[Focus] = field(repr=False)
     _scan: Scan = field(repr=False)
@@ -62,7 +64,9 @@ class TumorResult(Result):
         files: dict[str, Content] = {
             "report.html": lambda path: path.write_text(self.report(), "utf-8", "backslashreplace"),
             **{name + self.suffix: image for name, image in images.items()},
-            "dseg.tsv": [_class_row(code, *names, COLORS[code]) for code, names in classes.items()],
+            "dseg.tsv": [
+                _class_row(code, *names, TUMOR_COLORS[code]) for code, names in classes.items()
+            ],
             "desc-tissue_dseg.tsv": [
                 _class_row(code, name, short, color)
                 for short, (code, name, color) in sorted(CLASSES.items(), key=lambda c: c[1])
@@ -124,6 +128,7 @@ def segment_tumor(
     is chosen automatically, or by its number `cluster`, or by a `seed` inside the tumour: a
     voxel's indices in the first scan, or a picture's column and row.
     """
+    seed = None if seed is None else np.asarray(seed).tolist()
     chosen = TumorMethod(method, per_slice, enhance, clusters, cluster, seed)
     sources = dict(zip(SEQUENCES, (t1, t1c, t2, t2star, pd, flair), strict=True))
     with running("tumor", threads, progress) as run:
@@ -155,6 +160,7 @@ def segment_tumor(
             labels=scan.restore(found.labels.astype(np.uint8, copy=False)),
             mask=scan.restore(found.labels > 0),
             tissue=scan.restore(found.tissue.astype(np.uint8, copy=False)),
+            stages={name: scan.restore(a) for name, a in getattr(found, "stages", {}).items()},
             _finding=found,
             _foci=foci,
             _scan=scan,

@@ -1,9 +1,11 @@
 """How a tumour is to be found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 from grisea.api.choice import check_choice, check_options, given
 from grisea.api.inputs import Inputs
@@ -11,9 +13,20 @@ from grisea.api.method import MODEL
 from grisea.api.run import Progress
 from grisea.brain.head import assemble
 from grisea.brain.tumor.finding import Finding
+from grisea.errors import InputError
+from grisea.image import transform
+from grisea.io.scan import Scan
 
-OPTIONS = {
-    MODEL: (),
+RULES, KMEANS = "fcm-rules", "kmeans"
+OPTIONS = {MODEL: (), RULES: ("per_slice",), KMEANS: ("enhance", "clusters", "cluster", "seed")}
+ENHANCEMENTS = ("stretch", "equalize", "clahe")
+CLUSTERS = 3  # dark, middling and bright: more would split a tumour
+MAX_CLUSTERS = 32
+# How each option is read from text. A switch has no value.
+_TYPED: dict[str, Callable[[str], Any]] = {
+    "per_slice": {"": True}.__getitem__,
+    "enhance": str,
+    **dict.fromkeys(("clusters", "cluster"), int),
 }
 
 
@@ -31,13 +44,62 @@ class TumorMethod:
     def __post_init__(self) -> None:
         check_choice("method", self.name, OPTIONS)
         check_options(self.name, self.options, OPTIONS[self.name])
+        if self.name != KMEANS:
+            return
+        self.enhancement()
+        if self.k not in range(2, MAX_CLUSTERS + 1):
+            raise InputError(f"--clusters takes 2 to {MAX_CLUSTERS}, not {self.k}.")
+        if self.cluster not in (None, *range(1, self.k + 1)):
+            raise InputError(f"--cluster takes 1 to {self.k}, not {self.cluster}. See --clusters.")
+        if self.cluster is not None and self.seed is not None:
+            raise InputError("Give either --cluster or --seed, not both.")
+
+    @classmethod
+    def parse(cls, text: str) -> "TumorMethod":
+        """From a name with options joined to it, as in "kmeans+enhance=clahe"."""
+        name, *items = text.strip().split("+")
+        pairs = (item.replace("-", "_").partition("=") for item in items)
+        try:
+            options = {key: _TYPED[key](value) for key, _, value in pairs}
+        except (KeyError, ValueError):
+            example = "kmeans+enhance=clahe+clusters=4 or fcm-rules+per-slice"
+            raise InputError(f"Cannot read {text!r}. Write a method as in {example}.") from None
+        return cls(name, **options)
+
+    @property
+    def k(self) -> int:
+        return CLUSTERS if self.clusters is None else self.clusters
 
     @property
     def options(self) -> dict[str, Any]:
         return given({each.name: getattr(self, each.name) for each in fields(self)[1:]})
 
+    def enhancement(self) -> Callable[..., Any]:
+        from grisea.api.steps import step
+
+        check_choice("enhance", self.enhance or ENHANCEMENTS[0], ENHANCEMENTS)
+        return step("enhance", self.enhance or ENHANCEMENTS[0], "enhance")
+
 
 def find_tumor(method: TumorMethod, inputs: Inputs, progress: Progress) -> Finding:
+    if method.name == MODEL:
+        return _by_model(inputs, progress)
+    from grisea.brain.tumor import knowledge, luminosity
+    from grisea.brain.tumor.published import brain_for
+
+    seed = None if method.seed is None else _voxel(method.seed, inputs.first)
+    used: Collection[str] = [luminosity.sequence_for(inputs.images)]
+    if method.name == RULES:
+        used = knowledge.roles_for(inputs.images).values()
+    progress("Finding the brain")
+    brain = brain_for(inputs.images, used, inputs.first.oriented, inputs.mask)
+    progress("Clustering")
+    if method.name == RULES:
+        return knowledge.find_by_rules(brain, method.per_slice)
+    return luminosity.find_by_kmeans(brain, method.enhancement(), method.k, method.cluster, seed)
+
+
+def _by_model(inputs: Inputs, progress: Progress) -> Finding:
     images, oriented = inputs.images, inputs.first.oriented
     if 1 in inputs.first.image.shape:
         progress("Finding the tumour")
@@ -47,3 +109,19 @@ def find_tumor(method: TumorMethod, inputs: Inputs, progress: Progress) -> Findi
     progress("Aligning")
     head = assemble(images, oriented, inputs.mask)
     return import_module("grisea.brain.tumor.volume").find_in_volume(head, progress)
+
+
+def _voxel(seed: Sequence[int], scan: Scan) -> tuple[int, ...]:
+    """From indices on the scan as it is stored, or on a picture as it is shown."""
+    shape, place = scan.grid.shape, list(seed)
+    if len(place) == 2 and 1 in shape:
+        place.insert(shape.index(1), 0)
+    if len(place) != 3:
+        raise InputError("A seed in a volume needs three indices: --seed X Y --seed-slice Z.")
+    if not all(index in range(side) for index, side in zip(place, shape, strict=True)):
+        size = " x ".join(str(side) for side in shape if side > 1)
+        raise InputError(f"The seed {tuple(seed)} is no voxel of this {size} image. Count from 0.")
+    if scan.is_picture:
+        place[1] = shape[1] - 1 - place[1]
+    to_image = np.linalg.inv(scan.image.affine) @ scan.grid.affine
+    return tuple(np.rint(transform(to_image, np.array(place, float)[:, None])).astype(int).flat)

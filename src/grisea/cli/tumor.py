@@ -38,7 +38,7 @@ def tumor(
     enhance: Annotated[
         str | None, typer.Option(help="kmeans: stretch (default), equalize or clahe.")
     ] = None,
-    clusters: Annotated[int | None, typer.Option(help="kmeans: how many. Default: 5.")] = None,
+    clusters: Annotated[int | None, typer.Option(help="kmeans: how many. Default: 3.")] = None,
     cluster: Annotated[
         int | None, typer.Option(help="kmeans: the tumour's cluster, from 1 for the darkest.")
     ] = None,

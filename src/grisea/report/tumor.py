@@ -15,10 +15,9 @@ from grisea.image import Array, Box, Image, bounding_box
 from grisea.report import tissue
 from grisea.report.page import render
 from grisea.report.slices import Mosaic, outline, overlay
-from grisea.report.views import label_picture, three_planes, window_of
+from grisea.report.tumor_stages import cluster_colors, round_plots, stage_panels
+from grisea.report.views import TUMOR_COLORS, label_picture, three_planes, window_of
 
-# Distinct under every kind of colour blindness.
-COLORS = {CORE: "#56B4E9", EDEMA: "#F0E442", ENHANCING: "#D55E00"}
 RULER = "#FFFFFF"
 COLUMNS = 5
 MAX_PICTURED = 4  # foci
@@ -49,12 +48,15 @@ def tumor_report(
         **tables,
         found=found,
         oriented=oriented,
-        colors={name: COLORS[code] for name, code in PARTS.items()},
+        colors={name: TUMOR_COLORS[code] for name, code in PARTS.items()},
         tissue_colors=tissue.COLORS,
         panels={
             title: _layers(mosaic, found.images[name], found.labels, lines, oriented)
             for title, (mosaic, name, lines) in panels.items()
         },
+        stages=stage_panels(found, view, oriented) if hasattr(found, "stages") else [],
+        plots=round_plots(found.details),
+        cluster_colors=cluster_colors(found),
         healthy=label_picture(view, found.tissue, healthy),
     )
 
@@ -86,7 +88,7 @@ def regions_of(mosaic: Mosaic, labels: Array) -> list[tuple[Array, str]]:
         return mosaic.draw_planes(plane, np.zeros(3)) > 0.5
 
     parts = {EDEMA: (CORE, EDEMA, ENHANCING), ENHANCING: (ENHANCING,), CORE: (CORE,)}
-    return [(drawn(*codes), COLORS[code]) for code, codes in parts.items()]
+    return [(drawn(*codes), TUMOR_COLORS[code]) for code, codes in parts.items()]
 
 
 def diameter_lines(mosaic: Mosaic, foci: Sequence[Focus]) -> Array:

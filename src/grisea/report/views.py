@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING
 from grisea.image import Array, Image
 from grisea.report.slices import Mosaic, overlay, windowed
+
+# Distinct under every kind of colour blindness.
+TUMOR_COLORS = {CORE: "#56B4E9", EDEMA: "#F0E442", ENHANCING: "#D55E00"}
 
 
 def three_planes(mask: Array, grid: Image) -> Mosaic:
