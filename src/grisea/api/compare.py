@@ -17,9 +17,13 @@ from grisea.api.steps import step
 from grisea.api.subjects import read_subjects
 from grisea.api.tissue import CLASSES
 from grisea.api.trials import Rows, Trials
+from grisea.api.tumor_method import OPTIONS as TUMOR_METHODS
+from grisea.api.tumor_method import RULES, TumorMethod
+from grisea.api.tumor_trials import TumorTrials
 from grisea.errors import InputError
 from grisea.measure import t_interval
 from grisea.report.comparison import comparison_report
+from grisea.report.tumor_comparison import tumor_comparison_report
 
 _PUBLISHED = [Method(name, as_published=True) for name in ("kmeans", "gmm", "mvq", "meanshift")]
 _STRIPPING = Method("kmeans", denoise="both", restarts=10)
@@ -31,6 +35,7 @@ STUDIES = {
     },
     "stripping": {f"kmeans+{s}": replace(_STRIPPING, strip=s) for s in ("morphology", "bet")},
 }
+TUMOR = "tumor"  # the study that compares tumour methods
 SCORES = ("dice", "tpf", "ppv", "volume_error_percent", "hausdorff95_mm")
 
 
@@ -66,12 +71,15 @@ def compare(
 
     `study` is "multispectral" or "stripping". Or give `methods`, as `Method`s by label or as
     text such as "kmeans+per-slice+strip=bet". `references` is a BIDS folder of label maps.
+    The study "tumor" compares the tumour methods: all three, or those in `methods`.
     """
-    chosen = _chosen(study, methods)
+    methods = methods.split(",") if isinstance(methods, str) else methods
+    tumor = study == TUMOR
+    chosen: Mapping[str, Any] = _tumor_methods(methods) if tumor else _chosen(study, methods)
     t_interval([], confidence)  # refuses a bad one before the work
     with running("compare", threads, progress) as run:
-        trials = Trials()
-        _warm_up(chosen.values())
+        trials = TumorTrials() if tumor else Trials()
+        _warm_up({"kmeans", "fcm"} if tumor else {method.name for method in chosen.values()})
         for subject in read_subjects(subjects, references):
             run.sources += subject.files.values()
             try:
@@ -89,8 +97,11 @@ def compare(
         record = run.record(settings, trials.warnings, inputs=trials.inputs, methods=described)
         tables: dict[str, Any] = {"ranking": ranking, "scores": trials.scores, "runs": trials.runs}
         tables["summary"] = summary
-        legend = {short: color for short, (*_, color) in CLASSES.items()}
-        report = comparison_report(tables, trials.figures, legend, record["provenance"])
+        if isinstance(trials, TumorTrials):
+            report = tumor_comparison_report(tables, trials.stages, record["provenance"])
+        else:
+            legend = {short: color for short, (*_, color) in CLASSES.items()}
+            report = comparison_report(tables, trials.figures, legend, record["provenance"])
         return CompareResult(report=report, **(record | tables))
 
 
@@ -98,13 +109,15 @@ def _chosen(
     study: str | None, methods: Iterable[str] | Mapping[str, Method] | None
 ) -> Mapping[str, Method]:
     if methods is None:
-        check_choice("study", study or "methods", STUDIES)
+        check_choice("study", study or "methods", [*STUDIES, TUMOR])
         methods = STUDIES[study or "methods"]
     elif study is not None:
         raise InputError("Give either --study or --methods, not both.")
     if not isinstance(methods, Mapping):
-        texts = methods.split(",") if isinstance(methods, str) else methods
-        methods = {text.strip(): Method.parse(text) for text in texts}
+        texts = [text.strip() for text in methods]
+        if any(text.startswith(RULES) for text in texts):
+            raise InputError(f"{RULES} finds tumours. Add --study {TUMOR}.")
+        methods = {text: Method.parse(text) for text in texts}
     if not methods:
         raise InputError("Give at least one method to compare.")
     for method in methods.values():
@@ -112,9 +125,13 @@ def _chosen(
     return methods
 
 
-def _warm_up(methods: Iterable[Method]) -> None:
+def _tumor_methods(texts: Iterable[str] | None) -> dict[str, TumorMethod]:
+    return {text.strip(): TumorMethod.parse(text) for text in texts or TUMOR_METHODS}
+
+
+def _warm_up(names: set[str]) -> None:
     """So that no method's time includes loading its kernels."""
-    for name in {method.name for method in methods} - {MODEL}:
+    for name in names - {MODEL}:
         step("cluster", name, k=None if name == "meanshift" else 2)(np.arange(8.0))
 
 
@@ -137,14 +154,19 @@ def _summary(trials: Trials, confidence: float) -> Rows:
     ]
     for (method, unit), rows in _groups(trials.runs, "method", "unit").items():
         for column in [key for key in rows[0] if key not in ("subject", "method", "unit")]:
-            tissue, measure = (column, f"size_{unit}") if column in CLASSES else ("", column)
+            sized = column in (*CLASSES, TUMOR)
+            tissue, measure = (column, f"size_{unit}") if sized else ("", column)
             lines.append(line(method, tissue or None, measure, [row[column] for row in rows]))
     return [each for each in lines if each["count"]]
 
 
 def _ranking(trials: Trials, methods: Iterable[str]) -> Rows:
-    """By the mean Dice over the subjects that every method could segment."""
-    runs, scores = _groups(trials.runs, "method"), _groups(trials.scores, "method")
+    """By the mean Dice over the subjects that every method could segment.
+
+    A tumour's parts do not count, since not every method divides it.
+    """
+    counted = [row for row in trials.scores if row["class"] not in ("core", "enhancing")]
+    runs, scores = _groups(trials.runs, "method"), _groups(counted, "method")
     shared = set.intersection(*({row["subject"] for row in rows} for rows in runs.values()))
     rows: Rows = []
     for method in [method for method in methods if (method,) in runs]:

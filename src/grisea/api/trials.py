@@ -14,7 +14,8 @@ from grisea.api.labels import Classes, Codes, classes_of, on_grid, read_label_ma
 from grisea.api.method import MODEL, Method
 from grisea.api.run import Progress, Run
 from grisea.api.subjects import Subject
-from grisea.api.tissue import CLASSES, maps_and_sizes, size_unit
+from grisea.api.tissue import CLASSES, maps_and_sizes
+from grisea.api.tumor_measures import section_unit
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.fidelity import fidelity, head_voxels
 from grisea.brain.segmentation import TISSUES, Segmentation
@@ -24,12 +25,14 @@ from grisea.report.comparison import SubjectFigures
 
 T = TypeVar("T")
 Rows = list[dict[str, Any]]
+# From a label and its method to the scores, the measures and the warnings.
+Trial = Callable[[str, Any], tuple[Rows, dict[str, Any], list[Notice]]]
 OURS: Classes = {name: [code] for name, (code, _) in TISSUES.items()} | {"L": [7]}  # as in BIDS
 
 
 @dataclass
 class Trials:
-    """What a comparison has found so far."""
+    """What a comparison has found so far. `_begin` and `_end` are particular to tissue."""
 
     scores: Rows = field(default_factory=list)  # by subject, method and class
     runs: Rows = field(default_factory=list)  # by subject and method
@@ -47,34 +50,49 @@ class Trials:
     def add(
         self,
         subject: Subject,
-        methods: Mapping[str, Method],
+        methods: Mapping[str, Any],
         codes: Codes | None,
         pixel_mm: float | None,
         progress: Progress,
     ) -> None:
         """A method that fails on the subject becomes a warning. An unreadable scan raises."""
         inputs = self._read(subject, pixel_mm)
-        head = head_voxels(next(iter(inputs.images.values())))
-        judge = self._judge(subject, inputs, codes, pixel_mm)
-        prepare = cache(partial(_prepare, inputs))
+        trial = self._begin(subject, inputs, codes, pixel_mm)
         raised: dict[Notice, list[str]] = {}
         for label, method in methods.items():
             progress(f"{subject.name}: {label}")
             try:
-                found, seconds = _run(method, inputs, prepare)
+                rows, measures, notices = trial(label, method)
             except InputError as error:
                 raised.setdefault(Notice("method-failed", str(error)), []).append(label)
                 continue
             keys = {"subject": subject.name, "method": label}
-            rows, notices = judge(found)
             self.scores += [keys | row for row in rows]
-            self.runs.append(keys | _measures(found, inputs, method, head) | seconds)
-            self._draw(subject.name, label, found)
-            for notice in (*found.warnings, *notices):
+            self.runs.append(keys | measures)
+            for notice in notices:
                 raised.setdefault(notice, []).append(label)
         for notice, labels in raised.items():
             which = f" ({', '.join(labels)})" if len(labels) < len(methods) else ""
             self.warn(subject.name + which, notice.name, notice.message)
+        self._end(subject, inputs)
+
+    def _begin(
+        self, subject: Subject, inputs: Inputs, codes: Codes | None, pixel_mm: float | None
+    ) -> Trial:
+        head = head_voxels(next(iter(inputs.images.values())))
+        judge = self._judge(subject, inputs, codes, pixel_mm)
+        prepare = cache(partial(_prepare, inputs))
+
+        def trial(label: str, method: Method) -> tuple[Rows, dict[str, Any], list[Notice]]:
+            found, seconds = _run(method, inputs, prepare)
+            rows, notices = judge(found)
+            self._draw(subject.name, label, found)
+            measures = _measures(found, inputs, method, head) | seconds
+            return rows, measures, [*found.warnings, *notices]
+
+        return trial
+
+    def _end(self, subject: Subject, inputs: Inputs) -> None:
         if subject.name in self.figures:
             self.figures[subject.name].release()
 
@@ -112,7 +130,7 @@ class Trials:
         self.figures[subject].add(label, found, [(c, color) for c, _, color in CLASSES.values()])
 
 
-def _timed(call: Callable[[], T]) -> tuple[T, float]:
+def timed(call: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return call(), time.perf_counter() - start
 
@@ -120,7 +138,7 @@ def _timed(call: Callable[[], T]) -> tuple[T, float]:
 def _prepare(inputs: Inputs, *settings: Any) -> tuple[Brain, float]:
     denoise, enhance, strip, bias_correct = settings
     method = Method("kmeans", denoise, enhance, strip, bias_correct=bias_correct)
-    return _timed(lambda: find_brain(method, _for(method, inputs), lambda _: None))
+    return timed(lambda: find_brain(method, _for(method, inputs), lambda _: None))
 
 
 def _for(method: Method, inputs: Inputs) -> Inputs:
@@ -132,19 +150,16 @@ def _run(
     method: Method, inputs: Inputs, prepare: Callable[..., tuple[Brain, float]]
 ) -> tuple[Segmentation, dict[str, float | None]]:
     if method.name == MODEL:
-        found, seconds = _timed(lambda: segment_by(method, _for(method, inputs), lambda _: None))
+        found, seconds = timed(lambda: segment_by(method, _for(method, inputs), lambda _: None))
         return found, {"preparation_seconds": None, "seconds": seconds}
     brain, before = prepare(method.denoise, method.enhance, method.strip, method.bias_correct)
-    found, seconds = _timed(lambda: by_clustering(method, brain))
+    found, seconds = timed(lambda: by_clustering(method, brain))
     return found, {"preparation_seconds": before, "seconds": seconds}
 
 
 def _measures(found: Segmentation, inputs: Inputs, method: Method, head: float) -> dict[str, Any]:
     """Areas for a slice and volumes otherwise, and the second paper's measures."""
-    scan = inputs.first
-    unit, voxel_size = size_unit(scan)
-    if unit == "ml" and 1 in scan.image.shape:
-        unit, voxel_size = "mm2", float(scan.image.voxel_mm[np.array(scan.image.shape) > 1].prod())
+    unit, voxel_size = section_unit(inputs.first)
     sizes, segmented = maps_and_sizes(found, voxel_size)[1], int(found.mask.sum())
     name, original = next(iter(inputs.images.items()))
     only_denoised = method.denoise and method.name != MODEL

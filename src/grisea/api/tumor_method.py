@@ -13,6 +13,7 @@ from grisea.api.method import MODEL
 from grisea.api.run import Progress
 from grisea.brain.head import assemble
 from grisea.brain.tumor.finding import Finding
+from grisea.brain.tumor.sequences import roles_for, sequence_for
 from grisea.errors import InputError
 from grisea.image import transform
 from grisea.io.scan import Scan
@@ -88,9 +89,9 @@ def find_tumor(method: TumorMethod, inputs: Inputs, progress: Progress) -> Findi
     from grisea.brain.tumor.published import brain_for
 
     seed = None if method.seed is None else _voxel(method.seed, inputs.first)
-    used: Collection[str] = [luminosity.sequence_for(inputs.images)]
+    used: Collection[str] = [sequence_for(inputs.images)]
     if method.name == RULES:
-        used = knowledge.roles_for(inputs.images).values()
+        used = roles_for(inputs.images).values()
     progress("Finding the brain")
     brain = brain_for(inputs.images, used, inputs.first.oriented, inputs.mask)
     progress("Clustering")

@@ -46,7 +46,8 @@ def compare(
     subjects: Annotated[Path, typer.Argument(help="A table of files, or a BIDS folder.")],
     output: Output,
     study: Annotated[
-        str | None, typer.Option(help="Repeat a published study: multispectral or stripping.")
+        str | None,
+        typer.Option(help="multispectral or stripping, as published; or tumor, for its methods."),
     ] = None,
     methods: Annotated[
         str | None,

@@ -54,6 +54,7 @@ def tumor(
     """Find and measure tumours, in a head or in one slice.
 
     Give any of the sequences. They may have a skull or not, and need not be aligned.
+    A folder of pictures, as in --t1c FOLDER, gives a table and a contact sheet.
     """
     if seed is None and seed_slice is not None:
         raise InputError("--seed-slice goes with --seed X Y. Give both.")
@@ -64,6 +65,8 @@ def tumor(
         **{"enhance": enhance, "clusters": clusters, "cluster": cluster},
         "seed": seed if seed is None or seed_slice is None else (*seed, seed_slice),
     }
+    if any(_holds_pictures(path) for path in (study, t1, t1c, t2, t2star, pd, flair)):
+        return _pictures(output, threads, options)
     names = [*NAMES, *["dseg.dcm"] * dicom_seg]
     result = run_and_save(grisea.segment_tumor, output, names, threads, **options)
     if study is not None:
@@ -71,6 +74,26 @@ def tumor(
             typer.echo(f"{sequence}: {scan['name']}")
     typer.echo(result.summary)
     summarize(_details(result, output))
+
+
+def _holds_pictures(path: Path | None) -> bool:
+    from grisea.io.album import pictures_in
+
+    return path is not None and bool(pictures_in(path.expanduser()))
+
+
+def _pictures(output: Path, threads: int | None, options: dict[str, Any]) -> None:
+    from grisea.api.choice import given
+
+    if study := options["study"]:
+        raise InputError(f"{study} holds pictures. Say which sequence, as in --t1c {study}.")
+    for name in given(options).keys() & ("series", "dicom_seg", "per_slice", "seed"):
+        flag = name.replace("_", "-")
+        raise InputError(f"--{flag} does not apply to a folder of pictures. Leave it out.")
+    names = ["pictures.tsv", "contact-sheet.png", "report.html"]
+    result = run_and_save(grisea.segment_tumor_pictures, output, names, threads, **given(options))
+    typer.echo(result.summary)
+    summarize(f"Open {output / 'report.html'}")
 
 
 def _details(result: "grisea.TumorResult", output: Path) -> str:

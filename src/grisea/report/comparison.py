@@ -81,7 +81,7 @@ def comparison_report(
         "comparison.html",
         provenance=provenance,
         ranking=[row | by_method.get(row["method"], {}) for row in tables["ranking"]],
-        means={tissue: _means(summary, tissue) for tissue in TISSUES},
+        means={tissue: class_means(summary, tissue) for tissue in TISSUES},
         sizes=_sizes(summary),
         slicewise=_slicewise(scores, provenance),
         scores=scores,
@@ -101,7 +101,7 @@ def _pivot(summary: Rows, wanted: Any) -> dict[str, dict[str, Any]]:
     return table
 
 
-def _means(summary: Rows, tissue: str) -> Rows:
+def class_means(summary: Rows, tissue: str) -> Rows:
     table: dict[str, dict[str, Any]] = {}
     for row in summary:
         if row["class"] == tissue and not row["measure"].startswith("size_"):

@@ -11,11 +11,12 @@ from PIL import ImageDraw
 from grisea.brain.segmentation import TISSUES
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import PARTS, Focus, axial_axis
+from grisea.brain.tumor.sequences import sequence_for
 from grisea.image import Array, Box, Image, bounding_box
 from grisea.report import tissue
 from grisea.report.page import render
 from grisea.report.slices import Mosaic, outline, overlay
-from grisea.report.tumor_stages import cluster_colors, round_plots, stage_panels
+from grisea.report.tumor_stages import cluster_colors, first_cut, round_plots, stage_panels
 from grisea.report.views import TUMOR_COLORS, label_picture, three_planes, window_of
 
 RULER = "#FFFFFF"
@@ -34,7 +35,7 @@ def tumor_report(
     rulers = diameter_lines(view, foci[:1])
     healthy = [(code, tissue.COLORS[short]) for short, (code, _) in TISSUES.items()]
     others = [(focus, view_of(found, focus)) for focus in foci[1:MAX_PICTURED]]
-    shown = next(reversed(found.images))  # FLAIR, or else T2, shows most of a tumour
+    shown = sequence_for(found.images)
     panels: dict[str, tuple[Mosaic, str, Array | None]]
     panels = {tissue.TITLES[name]: (view, name, rulers) for name in found.images}
     if 1 not in found.labels.shape:
@@ -54,7 +55,7 @@ def tumor_report(
             title: _layers(mosaic, found.images[name], found.labels, lines, oriented)
             for title, (mosaic, name, lines) in panels.items()
         },
-        stages=stage_panels(found, view, oriented) if hasattr(found, "stages") else [],
+        stages=hasattr(found, "stages") and stage_panels(found, first_cut(view, 400), oriented),
         plots=round_plots(found.details),
         cluster_colors=cluster_colors(found),
         healthy=label_picture(view, found.tissue, healthy),

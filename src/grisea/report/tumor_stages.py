@@ -8,6 +8,7 @@ import numpy as np
 
 from grisea.brain.tumor import rules
 from grisea.brain.tumor.finding import EDEMA, Finding
+from grisea.brain.tumor.sequences import sequence_for
 from grisea.report.slices import Mosaic, outline, overlay
 from grisea.report.steps import class_colors
 from grisea.report.tissue import COLORS as TISSUE_COLORS
@@ -30,20 +31,22 @@ STAGE_TITLES = {
     "enhanced": "Enhanced",
     "clusters": "K-means clusters",
     "selected": "Chosen cluster",
-    "histogram": "After histogram clustering",
-    "first": "1. Air, scalp and white matter",
-    "second": "2. CSF and grey matter",
+    "histogram": "Histogram clustering",
+    "first": "1. Air, scalp and WM",
+    "second": "2. CSF and GM",
     "closer": "2b. A closer look at the cluster highest in PD",
-    "third": "3. Tumour and other pathology",
+    "third": "3. Tumour and the rest",
 }
 PLOT, MARGIN = 280, 14  # in the units of the SVG
 
 
+def first_cut(view: Mosaic, tile: int) -> Mosaic:
+    return replace(view, rows=[view.rows[0][:1]], tile=tile)
+
+
 def stage_panels(found: Finding, view: Mosaic, oriented: bool) -> Rows:
-    """On the view's first cut: the scan, each stage, and the outline. Each has picture layers."""
-    view = replace(view, rows=[view.rows[0][:1]], tile=400)
-    details = found.details
-    name = details.get("sequence") or details.get("features", {}).get("T1") or [*found.images][-1]
+    """The scan, each stage, and the outline: a title and layers of pictures for each."""
+    name = sequence_for(found.images)
     sheet = view.draw(found.images[name].data)
     scan = view.gray(sheet, window_of(sheet), oriented)
     panels = {f"Input: {TITLES[name]}": [scan]}

@@ -13,26 +13,15 @@ from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING
 from grisea.brain.tumor.published import CLIP, Staged, conclude, filled, masses, solid, spread
 from grisea.brain.tumor.rounds import POINTS, Rounds, fuzzy_centers, nearest, some
 from grisea.brain.tumor.rules import CODES, Healthy
-from grisea.errors import InputError, Notice
+from grisea.brain.tumor.sequences import roles_for
+from grisea.errors import Notice
 from grisea.image import Array
 
-# What may stand for each of the paper's three features, best first.
-ROLES = {"T1": ("t1c", "t1", "flair"), "PD": ("pd", "flair", "t2", "t1c"), "T2": ("t2",)}
 FIRST, SECOND, THIRD = 10, 7, 5  # clusters
 AROUND_MM = 12  # beyond the brain's box: the skull and the scalp
 AROUND_SHARE = 0.4  # points there for each in the brain: with more, they would take most clusters
 SPIKE_PERCENT = 0.1  # this much is clipped, so that a few vessels never get a cluster
 MIN_FOCUS = 0.1  # a mass with less than this share of the largest one's size is dropped
-
-
-def roles_for(names: Collection[str]) -> dict[str, str]:
-    roles = {role: next((n for n in fit if n in names), "") for role, fit in ROLES.items()}
-    if not (roles["T1"] and roles["PD"]):
-        raise InputError(
-            "fcm-rules needs a T1 with contrast agent or a FLAIR, or else a T1 with a PD or T2. "
-            "Add one, or choose another method."
-        )
-    return {role: n for role, n in roles.items() if n and (role != "T2" or n != roles["PD"])}
 
 
 def find_by_rules(brain: Brain, per_slice: bool = False) -> Staged:
@@ -61,10 +50,12 @@ def find_by_rules(brain: Brain, per_slice: bool = False) -> Staged:
     stages = {name: brain.in_box(codes) for name, codes in stages.items()}
     tumor = stages["third"] == CODES[rules.TUMOR]
     labels = np.uint8(EDEMA) * pathology
-    labels[filled(tumor, voxel_mm)] = CORE
-    labels[tumor] = ENHANCING
+    divided = bool(tumor.any()) and roles["PD"] != "t1c"  # or all of the pathology enhances
+    if divided:
+        labels[filled(tumor, voxel_mm)] = CORE
+        labels[tumor] = ENHANCING
     details = {"features": roles, "rounds": rounds.records}
-    return conclude(brain, labels, stages, details, _doubts(roles), divided=bool(tumor.any()))
+    return conclude(brain, labels, stages, details, _doubts(roles), divided)
 
 
 def _around(brain: Brain, names: Collection[str]) -> Array:

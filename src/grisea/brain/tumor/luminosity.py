@@ -1,6 +1,5 @@
 """A tumour as one k-means cluster of one sequence (Jaware and Khanchandani 2013)."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,13 +10,13 @@ from grisea.brain.background import black_level
 from grisea.brain.classical.brain import Brain, Filter
 from grisea.brain.tumor.finding import EDEMA
 from grisea.brain.tumor.published import Staged, conclude, filled, masses, solid, spread
+from grisea.brain.tumor.sequences import sequence_for
 from grisea.cluster import kmeans
 from grisea.cluster.valleys import even_histogram, peak_numbers
 from grisea.errors import InputError, Notice
 from grisea.image import Array, Image
 
-PREFERRED = ("flair", "t1c", "t2", "pd", "t2star", "t1")  # by how well a tumour stands out
-CLEAR = PREFERRED[:2]  # in the others, it looks like CSF
+CLEAR = ("flair", "t1c")  # in the other sequences, a tumour looks like CSF
 # In robust standard deviations from the brain's median: how far the healthy peak reaches, and how
 # far off a tumour must be to be chosen automatically.
 HEALTHY, MIN_CONTRAST = 1.5, 2.0
@@ -28,10 +27,6 @@ LIKE_CSF = Notice(
     "In this sequence a tumour looks like CSF, so the automatic choice may miss it or take in "
     "the ventricles. Give --seed, or a FLAIR or a T1 with contrast agent.",
 )
-
-
-def sequence_for(names: Collection[str]) -> str:
-    return next(name for name in PREFERRED if name in names)
 
 
 @dataclass(frozen=True)
