@@ -35,6 +35,7 @@ class Problem:
     template: Template
     allowed: Array  # classes x N: factors on the priors, for what is already known of each point
     gauges: Array  # 1 for the sources that are uniform enough to tell the bias, else 0
+    steering: Array | None = None  # True at the points that may move the warp; None for all
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +135,8 @@ def _intensity_step(fit: Fit, smoothness_mm: float) -> Fit:
 def _warp_step(fit: Fit, stiffness: float) -> Fit:
     problem = fit.problem
     likelihoods = fit.expected.likelihoods * problem.allowed
+    if problem.steering is not None:
+        likelihoods[:, ~problem.steering] = 1
     warp = warp_field.improve_warp(
         fit.warp, problem.sample, problem.template, likelihoods, stiffness
     )

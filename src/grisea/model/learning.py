@@ -118,8 +118,10 @@ def _iterate(
     maps, anchor = template.maps.data.copy(), state.anchor[..., :classes]
     total = anchor.sum(3, keepdims=True)
     counts = maps[..., :classes] * _blur(votes, level.blur_mm / template.maps.voxel_mm)
+    seen = np.minimum(counts.sum(3, keepdims=True), 1)  # what no scan shows stays as it was
     counts += anchor_weight * anchor / (total + 1e-20)
-    maps[..., :classes] = total * counts / (counts.sum(3, keepdims=True) + 1e-20)
+    estimate = total * counts / (counts.sum(3, keepdims=True) + 1e-20)
+    maps[..., :classes] += seen * (estimate - maps[..., :classes])
     history = (*state.history, float(np.mean(scores)))
     return Learning(_with_maps(template, maps), state.anchor, parameters, left_out, history)
 

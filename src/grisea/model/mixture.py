@@ -27,6 +27,7 @@ class Design:
     borders: tuple[tuple[int, int], ...] = ()
     borders_are_classes: bool = False  # numbered after the owners, each with a prior of its own
     alike: tuple[tuple[int, ...], ...] = ()  # groups of sources that share one covariance
+    held: tuple[int, ...] = ()  # sources that stay as they started
 
     @cached_property
     def shares(self) -> Array:
@@ -112,6 +113,8 @@ class Mixture:
         means = (moments[:count, 0, 1:] + INERTIA * self.means) / total
         squares = moments[:count, 1:, 1:] + INERTIA * (self.covariances + _outer(self.means))
         covariances = _floored(squares / total[..., None] - _outer(means))
+        held = [*self.design.held]
+        means[held], covariances[held] = self.means[held], self.covariances[held]
         for group in self.design.alike:
             pooled = np.average(covariances[[*group]], 0, total[[*group], 0])
             covariances[[*group]] = pooled

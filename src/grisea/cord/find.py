@@ -1,0 +1,75 @@
+"""Finding the cord in each slice: a search of the whole scan, then a close look at the best."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from grisea.cord import match
+from grisea.cord.course import STEADY_MM, Course, axes_of, best_path, local_lines, nearby
+from grisea.image import Array, Image, bounding_box
+
+CANDIDATES = 3
+STRAY_MM = 5.0  # how far the close look may move the centre
+SLOPE_COST = 0.3  # the match that each slice must gain to justify a path at 45 degrees
+TOLERANCE = 0.01  # cross-sections that match to within this are averaged
+
+
+def search(image: Image, hint: Array | None, turns: Sequence[float]) -> tuple[Course, float]:
+    """The likeliest course, and its merit. `image` is 0 where there is no signal.
+
+    `hint` is a voxel that the cord passes through, and `turns` are where its front may point.
+    """
+    pixel_mm, gap_mm, slices = match.FEW.pixel_mm, image.voxel_mm[2], np.arange(image.shape[2])
+    counts = np.ceil(image.shape[:2] * image.voxel_mm[:2] / pixel_mm).astype(int)
+    logs = match.log_patches(image, np.zeros((len(slices), 2)), counts, pixel_mm)
+    setting, filled = match.setting(logs, pixel_mm), image.data.any((0, 1))
+    x, y = pixel_mm * np.indices(counts)
+    found = []
+    for turn in turns:
+        scores = match.best_match(logs, match.FEW.turned(turn)) + setting
+        if hint is not None:
+            at = hint * image.voxel_mm
+            scores[round(hint[2])] -= 1e3 * (np.hypot(x - at[0], y - at[1]) > STRAY_MM / 2)
+        for _ in range(CANDIDATES if hint is None else 1):
+            path = _path(scores, pixel_mm, gap_mm, SLOPE_COST)
+            course = _look_closely(image, pixel_mm * path, filled, match.MANY.turned(turn))
+            found.append((course, float(np.nanmean(course.match + setting[slices, *path.T]))))
+            for plane, (i, j) in zip(scores, pixel_mm * path, strict=True):
+                plane[np.hypot(x - i, y - j) < STRAY_MM] = -1
+    return max(found, key=lambda one: one[1])
+
+
+def around(image: Image, centers: Array, reach_mm: float) -> tuple[slice, ...]:
+    """The box of all slices that holds everything within reach of slices x 2 `centers`."""
+    marks = np.zeros((*image.shape[:2], 1), bool)
+    voxels = np.clip(np.rint(centers / image.voxel_mm[:2]), 0, np.subtract(image.shape[:2], 1))
+    marks[*voxels.astype(int).T] = True
+    return (*bounding_box(marks, np.ceil(reach_mm / image.voxel_mm))[:2], slice(0, image.shape[2]))
+
+
+def _look_closely(image: Image, path: Array, filled: Array, bank: match.Bank) -> Course:
+    """Each slice's own centre, with a size and turn that change slowly along the cord."""
+    pixel_mm, gap_mm = bank.pixel_mm, image.voxel_mm[2]
+    smooth = local_lines(path, filled, STEADY_MM / 2 / gap_mm)[0]
+    reach_mm = STRAY_MM + match.FILTER_REACH_MM
+    box = around(image, smooth, reach_mm + 2)
+    corners = smooth - reach_mm - image.voxel_mm[:2] * [box[0].start, box[1].start]
+    counts = np.full(2, round(2 * reach_mm / pixel_mm) + 1)
+    scores = match.matches(match.log_patches(image.crop(box), corners, counts, pixel_mm), bank)
+
+    rough = np.maximum(_path(scores.max(3), pixel_mm, gap_mm, 2 * SLOPE_COST), 1)
+    best = [s[i - 1 : i + 2, j - 1 : j + 2].max((0, 1)) for s, (i, j) in zip(scores, rough, strict=True)]
+    steady = nearby(filled, STEADY_MM / gap_mm) @ np.array(best)
+    votes = np.exp((steady - steady.max(1, keepdims=True)) / TOLERANCE)
+    votes /= votes.sum(1, keepdims=True)
+    scores = np.einsum("zs,zxys->zxy", votes.astype(np.float32), scores)
+    path = _path(scores, pixel_mm, gap_mm, 2 * SLOPE_COST)
+    axes = np.array([axes_of(*section) for section in votes @ np.array(bank.sections)])
+    course = Course(smooth - STRAY_MM + pixel_mm * path, axes, scores[np.arange(len(path)), *path.T])
+    return replace(course, match=np.where(filled, course.match, np.nan))
+
+
+def _path(scores: Array, pixel_mm: float, gap_mm: float, slope_cost: float) -> Array:
+    gap_mm = max(gap_mm, 2 * pixel_mm)  # or the grid's own steps would count as steep
+    return best_path(scores, int(gap_mm / pixel_mm) + 1, slope_cost * (pixel_mm / gap_mm) ** 2)

@@ -1,0 +1,88 @@
+"""From a scan to the part of it that holds the cord, or to the reason why there is none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grisea.cord import shape
+from grisea.cord.course import Course
+from grisea.cord.find import around, search
+from grisea.cord.masked import course_of_mask
+from grisea.errors import InputError, Notice
+from grisea.image import Array, Box, Image, bounding_box
+
+USUAL_PIXEL_MM, MAX_PIXEL_MM = 0.85, 1.3
+MAX_SLICES = 1024
+MIN_FIELD_MM, MAX_FIELD_MM = 6, 600
+MIN_MERIT = 0.38
+BY_HAND = "If it is there, give a voxel in it with --center."
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    box: Box  # in the scan's grid
+    image: Image  # the scan in that box
+    course: Course  # through `image`
+    warnings: tuple[Notice, ...]
+
+
+def combined(echoes: Sequence[Image]) -> Image:
+    """The root mean square, as scanners combine the echoes of MEDIC."""
+    if len(echoes) == 1:
+        return echoes[0]
+    black = min(0, *(echo.data.min() for echo in echoes))
+    total, count = np.zeros((2, *echoes[0].shape))
+    for echo in echoes:
+        seen = True if echo.missing is None else ~echo.missing
+        total += np.square(echo.data - black, dtype=float) * seen
+        count += seen
+    data = np.sqrt(total / np.maximum(count, 1)).astype(np.float32)
+    return Image(data, echoes[0].affine, None if count.all() else count == 0)
+
+
+def locate(scan: Image, oriented: bool = True, center: Array | None = None) -> Located:
+    """`scan` is 0 where there is no signal, and `center` is a voxel in the cord."""
+    warnings = _check_grid(scan)
+    lit = bounding_box(scan.data > 0, [*np.ceil(shape.FIELD_MM / 2 / scan.voxel_mm[:2]), 0])
+    image, corner = scan.crop(lit), np.array([side.start for side in lit])
+    course = course_of_mask(image)
+    if course is None:
+        hint = None if center is None else np.clip(center - corner, 0, np.subtract(image.shape, 1))
+        course, merit = search(image, hint, (0,) if oriented else (0, 90, 180, 270))
+        if merit < MIN_MERIT and center is None:
+            raise InputError(
+                "No spinal cord was found. An axial T2*, MEDIC or PD scan of the neck is needed. "
+                + BY_HAND
+            )
+        if merit < MIN_MERIT:
+            warnings.append(Notice("doubtful-cord", "What lies at --center looks little like a cord."))
+    box = around(image, course.centers, 0.65 * shape.FIELD_MM[0])
+    shift = np.array([side.start for side in box[:2]]) * image.voxel_mm[:2]
+    return Located(
+        tuple(slice(int(c + s.start), int(c + s.stop)) for c, s in zip(corner, box, strict=True)),
+        image.crop(box),
+        replace(course, centers=course.centers - shift),
+        tuple(warnings),
+    )
+
+
+def _check_grid(scan: Image) -> list[Notice]:
+    pixel_mm, field_mm = scan.voxel_mm[:2], scan.shape[:2] * scan.voxel_mm[:2]
+    size = " x ".join(f"{side:.2g}" for side in pixel_mm)
+    if pixel_mm.max() > MAX_PIXEL_MM:
+        raise InputError(
+            f"Its voxels are {size} mm across the cord, which is too coarse to show grey matter. "
+            "Give an axial scan with pixels of 0.25 to 0.8 mm."
+        )
+    if field_mm.min() < MIN_FIELD_MM or field_mm.max() > MAX_FIELD_MM:
+        raise InputError(
+            f"Its axial slices are {field_mm[0]:.0f} x {field_mm[1]:.0f} mm, and they must be from "
+            f"{MIN_FIELD_MM} to {MAX_FIELD_MM} mm wide. Give an axial scan, and check its header."
+        )
+    if scan.shape[2] > MAX_SLICES:
+        raise InputError(f"It has {scan.shape[2]} slices, and the limit is {MAX_SLICES}. Crop it.")
+    if not scan.data.any():
+        raise InputError("It is blank but for a few voxels. Check the step that made it.")
+    coarse = f"Pixels of {size} mm blur the grey matter's horns. The method is for 0.25 to 0.8 mm."
+    return [Notice("coarse-pixels", coarse)] if pixel_mm.max() > USUAL_PIXEL_MM else []

@@ -1,0 +1,69 @@
+"""Scans that have been masked to the cord, whose outline is then given."""
+
+import numpy as np
+
+from grisea.cord.course import STEADY_MM, Course, axes_of, nearby
+from grisea.filters.smooth import blur
+from grisea.image import Array, Image
+
+CORD_MM2 = (15, 150)  # the least and most that a mask of the cord may cover in a typical slice
+RIM_MM = 0.6  # the mask's outer layer, where CSF and the mask's own edge show
+# A mask is of more than the cord if it is over this large, and its rim this much brighter.
+LOOSE_MM2, LOOSE_RIM = 105, 1.15
+SHADING_MM = 1.2  # what varies more slowly than this is shading, not grey matter
+SPREAD = 0.05  # of the cord's intensities, as a share of their mean
+
+
+def course_of_mask(image: Image) -> Course | None:
+    """None unless what was measured has the size and shape of a cord."""
+    if image.missing is None:
+        return None
+    mask, voxel_mm = ~image.missing, image.voxel_mm
+    areas = mask.sum((0, 1)) * voxel_mm[:2].prod()
+    filled = areas > CORD_MM2[0] / 2
+    if not filled.any() or not CORD_MM2[0] < (area := np.median(areas[filled])) < CORD_MM2[1]:
+        return None
+    core = core_of(mask, voxel_mm)
+    if not core.any() or (
+        area > LOOSE_MM2
+        and np.median(image.data[mask > core]) > LOOSE_RIM * np.median(image.data[core])
+    ):
+        return None
+    centers, scatters = np.zeros((len(areas), 2)), np.zeros((len(areas), 4))
+    for z in np.flatnonzero(filled):
+        points = np.argwhere(mask[..., z]) * voxel_mm[:2]
+        centers[z], scatters[z] = points.mean(0), np.cov(points.T).ravel()
+    near = nearby(filled, STEADY_MM * 0.75 / voxel_mm[2])
+    axes = np.array([_ellipse(scatter.reshape(2, 2)) for scatter in near @ scatters])
+    centers[~filled] = (near @ centers)[~filled]
+    return Course(centers, axes, np.where(filled, 1.0, np.nan), masked=True)
+
+
+def core_of(mask: Array, voxel_mm: Array) -> Array:
+    """Without the rim."""
+    one_sigma_inside = 0.84
+    return mask & (blur(mask.astype(np.float32), _in_plane(RIM_MM, voxel_mm)) > one_sigma_inside)
+
+
+def evened(values: Array, core: Array, voxel_mm: Array) -> Array:
+    """Each slice without its shading, and with one spread about 1. NaN outside `core`.
+
+    With no CSF or bone in view, nothing else puts the slices on one scale.
+    """
+    sigma, values = _in_plane(SHADING_MM, voxel_mm), np.where(core, values, 0)
+    total, weight = blur(np.stack([values, core], dtype=np.float32), sigma)
+    detail = (values - total / (weight + 1e-20)) * core
+    spread = np.sqrt((detail.astype(float) ** 2).sum((0, 1)) / np.maximum(core.sum((0, 1)), 1))
+    return np.where(core, 1 + SPREAD * detail / (spread + 1e-30), np.nan).astype(np.float32)
+
+
+def _in_plane(sigma_mm: float, voxel_mm: Array) -> Array:
+    return np.array([sigma_mm, sigma_mm, 0]) / voxel_mm
+
+
+def _ellipse(scatter: Array) -> Array:
+    """With the same moments. A round cord shows no turn, so a little width is added first."""
+    radians = 0.5 * np.arctan2(2 * scatter[0, 1], scatter[0, 0] - scatter[1, 1] + 3)
+    along = np.array([[np.cos(radians), np.sin(radians)], [-np.sin(radians), np.cos(radians)]])
+    half_width, half_depth = 2 * np.sqrt(np.diag(along @ scatter @ along.T))
+    return axes_of(half_width, half_depth, np.degrees(radians))
