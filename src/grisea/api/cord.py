@@ -1,7 +1,7 @@
 """Grey and white matter of the spinal cord, and their areas, in one scan."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -77,19 +77,16 @@ class CordResult(Result):
         """The files that each scan of a cohort has too."""
         cord = self._cord
         maps = {f"label-{name}_probseg": m for name, m in zip(TISSUES, cord.fractions, strict=True)}
-        files: dict[str, Content] = {
-            **{name + self.suffix: partial(self._write, m) for name, m in maps.items()},
-            f"dseg{self.suffix}": partial(self._write, cord.labels),
-            "warp.nii.gz": lambda path: write_image(self.warp, path),
-            "parameters.json": json.dumps(self._parameters(), indent=1) + "\n",
+        makers: dict[str, Callable[[], Any]] = {
+            **{name + self.suffix: partial(self._whole, m) for name, m in maps.items()},
+            f"dseg{self.suffix}": lambda: self.labels,
+            "warp.nii.gz": lambda: self.warp,
+            "parameters.json": lambda: json.dumps(self._parameters(), indent=1) + "\n",
         }
-        return {prefix + name: content for name, content in files.items()}
+        return {prefix + name: partial(_write, make) for name, make in makers.items()}
 
     def _whole(self, array: Array) -> nib.Nifti1Image:
         return self._neck.scan.restore(uncrop(array, self._cord.located.box, self._neck.shape))
-
-    def _write(self, array: Array, path: Path) -> None:
-        write_image(self._whole(array), path)
 
     def _parameters(self) -> dict[str, Any]:
         mixture = self._cord.parameters.mixture
@@ -99,11 +96,24 @@ class CordResult(Result):
         return {
             "format": 1,
             "sources": [
-                {"class": names[owner], "mean": round(mean, 4), "sd": round(sd, 4), "weight": round(weight, 4)}
+                {
+                    "class": names[owner],
+                    "mean": round(mean, 4),
+                    "sd": round(sd, 4),
+                    "weight": round(weight, 4),
+                }
                 for (owner, mean, sd), weight in zip(sources, mixture.weights, strict=False)
             ],
             **self._cord.quality,
         }
+
+
+def _write(make: Callable[[], nib.Nifti1Image | str], path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    if isinstance(content := make(), str):
+        path.write_text(content, "utf-8")
+    else:
+        write_image(content, path)
 
 
 def shared_files(result: Any) -> dict[str, Content]:
@@ -150,7 +160,9 @@ def segment_cord(
         with run.naming_inputs():
             if given is None:
                 run.step("Learning from its slices")
-                *_, last = learn([neck.stack], Learning.start(shape.textbook()), LEVELS, ANCHOR_SLICES)
+                *_, last = learn(
+                    [neck.stack], Learning.start(shape.textbook()), LEVELS, ANCHOR_SLICES
+                )
                 given = last.template
             run.step("Segmenting")
             cord = segment(neck.located, neck.stack, given)
@@ -160,7 +172,9 @@ def segment_cord(
             "slices": slices,
             "pixel_mm": pixel_mm,
         }
-        return result_of(neck, cord, given, run.record(settings, cord.warnings, quality=cord.quality))
+        return result_of(
+            neck, cord, given, run.record(settings, cord.warnings, quality=cord.quality)
+        )
 
 
 def result_of(neck: Neck, cord: Cord, template: Template, record: dict[str, Any]) -> CordResult:

@@ -63,7 +63,7 @@ def read_neck(
         image = without_background(combined([echo.image for echo in echoes]))
         located = locate(image, scan.oriented, None if center is None else _voxel(center, scan))
         stack = Stack(straightened(located.image, located.course), located.course.masked)
-    masks = {}
+    masks: dict[str, Array] = {}
     for reference in references:
         masks |= _reference(reference, located.image, pixel_mm)
     named = None if levels is None else _levels(levels, located, numbers)
@@ -122,7 +122,11 @@ def _reference(source: Source, grid: Image, pixel_mm: float | None) -> dict[str,
 
 
 def _levels(source: Source, located: Located, numbers: Array) -> dict[int, str]:
-    if isinstance(source, SpatialImage) or Path(source).suffix.lower() not in (".csv", ".tsv", ".txt"):
+    if isinstance(source, SpatialImage) or Path(source).suffix.lower() not in (
+        ".csv",
+        ".tsv",
+        ".txt",
+    ):
         planes = np.moveaxis(_on(read_labels(source), located.image, source), 2, 0)
         marked = zip(numbers[located.box[2]].tolist(), (p[p > 0] for p in planes), strict=True)
         return {number: str(np.bincount(codes).argmax()) for number, codes in marked if codes.size}
@@ -133,7 +137,7 @@ def _levels(source: Source, located: Located, numbers: Array) -> dict[int, str]:
         number = known.get((row["slice"] or "").removesuffix(".0"))
         if number is None or number in levels:
             raise InputError(
-                f"{source} lists slice {row['slice']}. Give each of 0 to {numbers.max()} at most once."
+                f"{source} lists slice {row['slice']}. List 0 to {numbers.max()}, once each."
             )
         if row["level"]:
             levels[number] = row["level"]

@@ -122,7 +122,9 @@ def learn_cord(
             record = alone.record(settings, cord.warnings, quality=cord.quality)
             results[name] = result_of(necks[name], cord, template, record)
             warnings += [Notice(w.name, f"{name}: {w.message}") for w in record["warnings"]]
-        run.scans = {name: replace(scan, warnings=()) for name, scan in run.scans.items()}
+        run.scans = {
+            name: replace(scan, name=name, warnings=()) for name, scan in run.scans.items()
+        }
         return CordTemplateResult(
             classes=shape.class_names(classes),
             maps=as_nifti(template.maps),
@@ -173,7 +175,9 @@ def _segment(template: Template, neck: Neck) -> Cord | str:
         return str(error)
 
 
-def _sifted(names: Iterable[str], outcomes: Iterable[Any], left_out: dict[str, str]) -> dict[str, Any]:
+def _sifted(
+    names: Iterable[str], outcomes: Iterable[Any], left_out: dict[str, str]
+) -> dict[str, Any]:
     """The outcomes by name. Those that are the cause of a failure go to `left_out`."""
     named = dict(zip(names, outcomes, strict=True))
     left_out |= {name: cause for name, cause in named.items() if isinstance(cause, str)}

@@ -22,7 +22,9 @@ class Sections:
 
 
 def measure(fractions: Array, grid: Image, course: Course) -> Sections:
-    gray, white = (fractions[tissue].reshape(-1, grid.shape[2]).T.astype(float) for tissue in (GM, WM))
+    gray, white = (
+        fractions[tissue].reshape(-1, grid.shape[2]).T.astype(float) for tissue in (GM, WM)
+    )
     cord, pixels = gray + white, all_indices(grid.shape[:2]).astype(float)
     weights = cord / (cord.sum(1, keepdims=True) + 1e-20)
     centers = weights @ pixels.T
@@ -43,7 +45,9 @@ def measure(fractions: Array, grid: Image, course: Course) -> Sections:
         return 4 * np.sqrt(((weights * offsets**2).sum(1) - pixel_variance).clip(0))
 
     return Sections(
-        *(tissue.sum(1) * pixel_mm2 for tissue in (cord, gray, white)),
+        cord.sum(1) * pixel_mm2,
+        gray.sum(1) * pixel_mm2,
+        white.sum(1) * pixel_mm2,
         diameter(front_back),
         diameter(np.cross(front_back, tangents)),
         np.degrees(np.arccos(np.minimum(pixel_mm2 / np.linalg.norm(normal), 1))),

@@ -21,10 +21,10 @@ def search(image: Image, hint: Array | None, turns: Sequence[float]) -> tuple[Co
     `hint` is a voxel that the cord passes through, and `turns` are where its front may point.
     """
     pixel_mm, gap_mm, slices = match.FEW.pixel_mm, image.voxel_mm[2], np.arange(image.shape[2])
-    counts = np.ceil(image.shape[:2] * image.voxel_mm[:2] / pixel_mm).astype(int)
+    counts = np.ceil(image.voxel_mm[:2] * image.shape[:2] / pixel_mm).astype(int)
     logs = match.log_patches(image, np.zeros((len(slices), 2)), counts, pixel_mm)
-    setting, filled = match.setting(logs, pixel_mm), image.data.any((0, 1))
-    x, y = pixel_mm * np.indices(counts)
+    setting, filled = match.setting(logs, pixel_mm), image.data.max((0, 1)) > 0
+    x, y = pixel_mm * np.indices(logs.shape[1:])
     found = []
     for turn in turns:
         scores = match.best_match(logs, match.FEW.turned(turn)) + setting
@@ -59,14 +59,18 @@ def _look_closely(image: Image, path: Array, filled: Array, bank: match.Bank) ->
     scores = match.matches(match.log_patches(image.crop(box), corners, counts, pixel_mm), bank)
 
     rough = np.maximum(_path(scores.max(3), pixel_mm, gap_mm, 2 * SLOPE_COST), 1)
-    best = [s[i - 1 : i + 2, j - 1 : j + 2].max((0, 1)) for s, (i, j) in zip(scores, rough, strict=True)]
+    best = [
+        s[i - 1 : i + 2, j - 1 : j + 2].max((0, 1)) for s, (i, j) in zip(scores, rough, strict=True)
+    ]
     steady = nearby(filled, STEADY_MM / gap_mm) @ np.array(best)
     votes = np.exp((steady - steady.max(1, keepdims=True)) / TOLERANCE)
     votes /= votes.sum(1, keepdims=True)
     scores = np.einsum("zs,zxys->zxy", votes.astype(np.float32), scores)
     path = _path(scores, pixel_mm, gap_mm, 2 * SLOPE_COST)
     axes = np.array([axes_of(*section) for section in votes @ np.array(bank.sections)])
-    course = Course(smooth - STRAY_MM + pixel_mm * path, axes, scores[np.arange(len(path)), *path.T])
+    course = Course(
+        smooth - STRAY_MM + pixel_mm * path, axes, scores[np.arange(len(path)), *path.T]
+    )
     return replace(course, match=np.where(filled, course.match, np.nan))
 
 

@@ -26,13 +26,19 @@ CORD_SD = 0.06  # grey and white matter's first spread
 DARK = CSF + 1  # the darkest class around the cord: bone and dura
 # The textbook counts as this many slices, so that it holds the faint tips of the horns.
 ANCHOR_SLICES = 60.0
-STIFF,EARLY,BS,BL,ROUNDS,ITS,GAUGE=1.5,10,2,.4,2,(1,1,2,2,1),(0,1)
+STIFF, EARLY, BS, BL, ROUNDS, ITS, GAUGE = 1.5, 10, 2, 0.4, 2, (1, 1, 2, 2, 1), (0, 1)
+
 
 def _level(spacing_mm: float, iterations: int) -> Level:
     """Finer lattices hold more points for the same information, and start from a better fit."""
     coarseness = (spacing_mm - shape.FINEST_MM) / (1 - shape.FINEST_MM)
     stiffness = STIFF * EARLY**coarseness * (0.5 / spacing_mm) ** 2
-    return Level(spacing_mm, BL * spacing_mm, iterations, Stage(ROUNDS, 1, BS*(1+1.5*coarseness), stiffness))
+    return Level(
+        spacing_mm,
+        BL * spacing_mm,
+        iterations,
+        Stage(ROUNDS, 1, BS * (1 + 1.5 * coarseness), stiffness),
+    )
 
 
 LEVELS = tuple(map(_level, (1.0, 0.8, 0.5, 0.4, 0.25), ITS))
@@ -51,14 +57,14 @@ class Stack:
         near = np.repeat(shape.beyond_cord_mm(shape.places(spacing_mm)) < REACH_MM, grid.shape[2])
         nodes = np.flatnonzero(near | wide | (spacing_mm >= WIDE_MM))
         usable = np.isfinite(image.data)
-        layers = np.stack([np.where(usable, image.data, 0), usable, image.missing], dtype=np.float32)
+        layers = np.array([np.where(usable, image.data, 0), usable, image.missing], np.float32)
         rows = list(map(_averaging, grid.shape, image.shape))
         total, share, missing = along_axes(layers, rows).reshape(3, -1)[:, nodes]
         values = np.where(share > 0.5, total / np.maximum(share, 0.5), np.nan)[None]
         allowed = np.ones((len(template.to_priors), len(nodes)), np.float32)
         if self.masked:
             allowed[:CSF], allowed[CSF:] = 1 - missing + AGAINST_MASK, missing + AGAINST_MASK
-            allowed[:, ~usable.any((0, 1))[nodes % grid.shape[2]]] = 1
+            allowed[:, usable.sum((0, 1))[nodes % grid.shape[2]] == 0] = 1
         sample = Sample(grid, nodes, nodes, transform(grid.affine, indices(nodes, grid.shape)))
         gauges = np.isin(_design(len(allowed)).owners, GAUGE).astype(float)
         return Problem(sample, values, template, allowed, gauges, near[nodes])

@@ -56,7 +56,9 @@ def locate(scan: Image, oriented: bool = True, center: Array | None = None) -> L
                 + BY_HAND
             )
         if merit < MIN_MERIT:
-            warnings.append(Notice("doubtful-cord", "What lies at --center looks little like a cord."))
+            warnings.append(
+                Notice("doubtful-cord", "What lies at --center looks little like a cord.")
+            )
     box = around(image, course.centers, 0.65 * shape.FIELD_MM[0])
     shift = np.array([side.start for side in box[:2]]) * image.voxel_mm[:2]
     return Located(
@@ -68,7 +70,7 @@ def locate(scan: Image, oriented: bool = True, center: Array | None = None) -> L
 
 
 def _check_grid(scan: Image) -> list[Notice]:
-    pixel_mm, field_mm = scan.voxel_mm[:2], scan.shape[:2] * scan.voxel_mm[:2]
+    pixel_mm, field_mm = scan.voxel_mm[:2], scan.voxel_mm[:2] * scan.shape[:2]
     size = " x ".join(f"{side:.2g}" for side in pixel_mm)
     if pixel_mm.max() > MAX_PIXEL_MM:
         raise InputError(

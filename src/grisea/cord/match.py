@@ -34,7 +34,9 @@ class Bank:
         return Bank(self.pixel_mm, tuple((x, y, a + degrees) for x, y, a in self.sections))
 
 
-FEW = Bank(1.0, tuple((*r, a) for r in ((4.6, 3.2), (5.6, 4), (6.6, 3.6)) for a in (-14, 0, 14)))
+FEW = Bank(
+    1.0, tuple((x, y, a) for x, y in ((4.6, 3.2), (5.6, 4), (6.6, 3.6)) for a in (-14, 0, 14))
+)
 MANY = Bank(
     0.5,
     tuple(
@@ -98,7 +100,7 @@ def matches(logs: Array, bank: Bank) -> Array:
 def _directions(logs: Array, pixel_mm: float) -> Array:
     """Slices x 2 x X x Y: the slope, made about 1 long wherever it is not faint."""
     smooth = blur(logs, np.array([0, 0.3, 0.3]) / pixel_mm)
-    slopes = np.stack(np.gradient(smooth, pixel_mm, axis=(1, 2)), 1)
+    slopes = np.stack([np.gradient(smooth, pixel_mm, axis=axis) for axis in (1, 2)], 1)
     return slopes / np.sqrt((slopes**2).sum(1, keepdims=True) + FAINT_SLOPE**2)
 
 

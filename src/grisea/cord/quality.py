@@ -38,7 +38,9 @@ def check(
     flags = np.select(list(tests.values()), list(tests), "")
     measured = ~np.isin(flags, UNMEASURED)
     if not measured.any():
-        raise InputError("No slice shows a whole cord. Check the scan's field of view, or --center.")
+        raise InputError(
+            "No slice shows a whole cord. Check the scan's field of view, or --center."
+        )
 
     warnings = []
     if np.count_nonzero(flags) > len(flags) / 3:

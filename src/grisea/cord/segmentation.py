@@ -69,18 +69,18 @@ def segment(located: Located, stack: Stack, template: Template) -> Cord:
         "min_jacobian": round(float(squeeze.min()), 3),
         "converged": fit.converged,
     }
-    flags, warnings = check(located, fractions, sections, quality)
+    flags, doubts = check(located, fractions, sections, quality)
     fractions[..., [flag == "no-cord" for flag in flags]] = 0
     values = wide.problem.values[0]
     layers = np.stack([np.nan_to_num(values), np.isfinite(values)])
     intensities = spread(layers, wide.warp.points, template.maps)
-    warnings = (*located.warnings, *warnings)
+    warnings = (*located.warnings, *doubts)
     return Cord(located, fractions, sections, flags, parameters, intensities, quality, warnings)
 
 
 def mean_image(cords: Sequence[Cord], template: Template) -> Image:
     """All slices, warped to the template and averaged. The cord is about 1."""
-    sums = np.moveaxis(sum(cord.intensities for cord in cords), 3, 0)
+    sums = np.moveaxis(np.sum([cord.intensities for cord in cords], 0), 3, 0)
     total, count = blur(sums, SURROUNDINGS_MM / 3 / template.maps.voxel_mm)
     return Image(total / (count + 1e-6), template.maps.affine)
 
@@ -93,7 +93,10 @@ def _fractions(fit: Fit, wide: Fit, located: Located) -> Array:
     parts = np.ceil(image.voxel_mm[:2] / shape.FINEST_MM - 0.01).astype(int)[:, None]
     fine = image.shape[:2] * parts[:, 0]
     points = ((all_indices(fine) + 0.5) / parts - 0.5) * image.voxel_mm[:2, None]
-    rows = [np.repeat(np.eye(n, dtype=np.float32), p, 1) / p for n, p in zip(image.shape, (*parts[:, 0], 1), strict=True)]
+    rows = [
+        np.repeat(np.eye(n, dtype=np.float32), p, 1) / p
+        for n, p in zip(image.shape, (*parts[:, 0], 1), strict=True)
+    ]
     fractions = np.zeros((3, *image.shape), np.float32)
     for z, inverse in enumerate(np.linalg.inv(course.axes)):
         places = inverse @ (points - course.centers[z, :, None])

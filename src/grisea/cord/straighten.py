@@ -16,7 +16,11 @@ def straightened(scan: Image, course: Course) -> Image:
     """The cord's typical intensity is 1 in each slice. NaN marks what is seen but not trusted."""
     grid = shape.lattice(shape.FINEST_MM, scan.shape[2], scan.voxel_mm[2])
     places = shape.places(shape.FINEST_MM)
-    measured = np.ones(scan.shape, np.float32) if scan.missing is None else 1 - scan.missing.astype(np.float32)
+    measured = (
+        np.ones(scan.shape, np.float32)
+        if scan.missing is None
+        else 1 - scan.missing.astype(np.float32)
+    )
     # Filled in, or the edge of what was measured would ring.
     total, weight = blur(np.stack([scan.data, measured]), np.array([1, 1, 0]))
     filled = np.where(measured, scan.data, total / (weight + 1e-9))
