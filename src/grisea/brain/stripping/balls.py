@@ -1,6 +1,7 @@
 """Binary morphology with balls of any radius, in voxels, on a slice or a volume."""
 
 import numpy as np
+from scipy import ndimage
 
 from grisea.filters.regions import fill_holes
 from grisea.image import Array
@@ -30,3 +31,8 @@ def seal(mask: Array, radius: float) -> Array:
     margin = int(radius) + 1
     wide = dilate(np.pad(mask, margin), radius)
     return erode(fill_holes(wide), radius)[(slice(margin, -margin),) * mask.ndim]
+
+
+def depths(mask: Array) -> Array:
+    """The radius of the largest ball around each voxel. Here the image's border is an edge."""
+    return ndimage.distance_transform_edt(np.pad(mask, 1))[(slice(1, -1),) * mask.ndim]

@@ -46,6 +46,9 @@ class Head:
     def distances_mm(self, place_mm: Array) -> Array:
         return _distances_mm(self.data.shape, self.grid_mm, place_mm)
 
+    def on_working_grid(self, data: Array) -> Array:
+        return _to_grid(data.squeeze().astype(np.float32), self.voxel_mm, self.grid_mm)
+
     def on_image_grid(self, mask: Array) -> Array:
         shape = self.image.data.squeeze().shape
         fine = _resample(mask.astype(np.float32), self.voxel_mm / self.grid_mm, shape)

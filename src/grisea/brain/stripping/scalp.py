@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from grisea.filters.regions import fill_holes
+from grisea.filters.regions import fill_holes, largest_region
 from grisea.image import Array
 
-from .balls import dilate, erode, seal
+from .balls import depths, dilate, erode, seal
 from .head import Head
 
 MARGIN_MM = 2.0  # regrowth goes this much further than erosion, to take in the outer CSF
@@ -21,6 +21,7 @@ STRAY_SHARE = 0.02
 CUT_EDGE = 0.15
 # Under a scalp, within this depth, the skull dims the darkest quarter of a layer to this share.
 SKULL_DEPTH_MM, SKULL_DIP = 24.0, 0.6
+SCALP = 0.4  # of typical tissue: a scalp is brighter, and the ghosts in the air are not
 MASKED_SHARE = 0.2  # a stripped scan has at least this share of exact zeros around it
 
 
@@ -34,6 +35,13 @@ def filled(head: Head, region: Array) -> Array:
 
 def body(head: Head) -> Array:
     return seal(head.data > head.air, OUTLINE_MM / head.grid_mm)
+
+
+def under_skin_mm(head: Head) -> Array:
+    """The depth of each voxel, in a body that is free of the ghosts and noise around it."""
+    solid = ndimage.gaussian_filter(head.data, 1 / head.grid_mm) > head.level(SCALP)
+    whole = largest_region(seal(solid, OUTLINE_MM / head.grid_mm))
+    return depths(whole) * head.grid_mm
 
 
 def _skin(head: Head) -> Array:

@@ -1,0 +1,47 @@
+"""The cranial cavity in a slice: one smooth outline along the inside of the skull.
+
+Morphology keeps only what looks like brain. An outline also takes in what does not, such as a
+tumour or a cyst that lies against the skull, and it leaves out the marrow beyond.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from grisea.image import Array, Image
+
+from .balls import erode
+from .head import survey
+from .morphology import morphology
+from .rays import Rays, best_radii
+from .scalp import SKIN_MM, under_skin_mm
+
+RAYS, REACH_MM = 120, 125
+STIFFNESS, STEEPEST_MM = 0.02, 8  # between neighbouring rays
+SURE_MM = 4.0  # this far inside morphology's mask there is only brain
+# The outline earns the fall in brightness across it, as a share of the brain's; and for each mm
+# that it encloses, these. Dark is bone or air, and bright is fat.
+SURE, LIKELY, DARK, BRIGHT, SKIN = 0.05, 0.01, -0.15, -0.1, -0.5
+DARK_FROM, BRIGHT_FROM = (0.3, 0.6), (1.3, 1.7)
+
+
+def cavity(image: Image) -> Array:
+    head = survey(image)
+    smooth = (ndimage.gaussian_filter(head.data, 0.7) - head.dark) / (head.tissue - head.dark)
+    depths_mm = under_skin_mm(head)
+    rough = morphology(image).mask
+    sure = erode(head.on_working_grid(rough) > 0.5, SURE_MM) & (depths_mm > 2 * SKIN_MM)
+    if not sure.any():
+        return rough
+    rays = Rays(np.argwhere(sure).mean(0), RAYS, REACH_MM)
+    values = rays.read(smooth / np.median(smooth[sure]))
+    before_sure = np.maximum.accumulate(rays.read(sure)[:, ::-1], 1)[:, ::-1] > 0.5
+    looks = np.interp(values, [*DARK_FROM, *BRIGHT_FROM], [DARK, 0, 0, BRIGHT]) + LIKELY
+    worth = np.where(before_sure, SURE, looks) + SKIN * (rays.read(depths_mm) < SKIN_MM)
+    radii = best_radii(_fall(np.minimum(values, 1)) + worth.cumsum(1), STIFFNESS, STEEPEST_MM)
+    return head.on_image_grid(rays.enclosed(radii + 1, sure.shape))
+
+
+def _fall(values: Array) -> Array:
+    """From a band that is bright throughout, which marrow is too thin to be, to the darkest."""
+    inner = ndimage.minimum_filter1d(values, 5, origin=2)
+    return np.maximum(inner - ndimage.minimum_filter1d(values, 4, origin=-2), 0)

@@ -1,0 +1,46 @@
+"""The line about which a slice is most nearly symmetric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, ndimage
+
+from grisea.image import Array
+
+STEP = 2  # the search looks at pixels this far apart
+TILTS = np.radians(np.arange(-30, 31, 2.5))
+RADIUS = 100  # pixels around the brain's center that take part
+OFF_CENTER = 10  # pixels by which the line may miss the brain's center
+
+
+@dataclass(frozen=True, eq=False)
+class Mirror:
+    normal: Array
+    point: Array  # in pixels
+    likeness: float  # the correlation of the two sides
+
+    def distances(self, shape: tuple[int, ...]) -> Array:
+        x, y = np.ogrid[: shape[0], : shape[1]]
+        return np.abs(x * self.normal[0] + y * self.normal[1] - self.point @ self.normal)
+
+    def reflect(self, data: Array) -> Array:
+        matrix = np.eye(2) - 2 * np.outer(self.normal, self.normal)
+        offset = self.point - matrix @ self.point
+        return ndimage.affine_transform(data, matrix, offset, order=0)
+
+
+def find_mirror(pattern: Array, center: Array) -> Mirror:
+    """A row convolved with itself peaks at twice the place about which it is symmetric."""
+    smooth = ndimage.gaussian_filter(pattern, STEP / 2)
+    half = RADIUS // STEP
+    along, across = STEP * np.mgrid[-half : half + 1, -half : half + 1]
+    cos, sin = np.cos(TILTS)[:, None, None], np.sin(TILTS)[:, None, None]
+    points = [center[0] + cos * across - sin * along, center[1] + sin * across + cos * along]
+    turned = ndimage.map_coordinates(smooth, points, order=0)
+    length = fft.next_fast_len(4 * half + 2, real=True)
+    matches = fft.irfft((fft.rfft(turned, length) ** 2).sum(1), length)
+    reach = 2 * OFF_CENTER // STEP
+    matches = matches[:, 2 * half - reach : 2 * half + reach + 1] / (turned**2).sum((1, 2))[:, None]
+    tilt, shift = np.unravel_index(matches.argmax(), matches.shape)
+    normal = np.array([np.cos(TILTS[tilt]), np.sin(TILTS[tilt])])
+    return Mirror(normal, center + normal * (shift - reach) * STEP / 2, float(matches.max()))
