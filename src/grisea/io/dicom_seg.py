@@ -16,12 +16,15 @@ from grisea.io.lps import LPS_TO_RAS
 from grisea.io.scan import Scan
 from grisea.io.stored import DicomOrigin, reading
 
-# SNOMED category and type of the BIDS tissue codes, by their names in pydicom.
+# SNOMED category and type of the BIDS tissue codes and the tumor codes, by their names in pydicom.
 CONCEPTS = {
     1: ("Tissue", "GrayMatter"),
     2: ("Tissue", "WhiteMatter"),
     3: ("BodySubstance", "CerebrospinalFluid"),
     7: ("MorphologicallyAbnormalStructure", "Lesion"),
+    101: ("MorphologicallyAbnormalStructure", "Neoplasm"),
+    102: ("MorphologicallyAbnormalStructure", "Lesion"),  # edema, or a tumor undivided
+    103: ("MorphologicallyAbnormalStructure", "Neoplasm"),
 }
 # The standard wants these present, if empty; anonymizers often remove them.
 MAY_BE_EMPTY = (

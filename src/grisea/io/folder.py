@@ -35,14 +35,18 @@ def check_output(
 ) -> None:
     """Before computing: can `names` be written without replacing an input or a foreign file?"""
     folder = Path(folder)
+    check_writable(folder)
+    if folder.exists():
+        with writing(folder), locked(folder):
+            _roll_back(folder, prefix)
+            owned = _owned(folder, prefix)
+            _check_free(folder, [*names, prefix + PROVENANCE], owned, _paths(inputs))
+
+
+def check_writable(folder: Path) -> None:
     with writing(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         tempfile.TemporaryFile(dir=nearest).close()
-        if nearest == folder:
-            with locked(folder):
-                _roll_back(folder, prefix)
-                owned = _owned(folder, prefix)
-                _check_free(folder, [*names, prefix + PROVENANCE], owned, _paths(inputs))
 
 
 @contextmanager
