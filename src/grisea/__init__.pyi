@@ -29,9 +29,19 @@ from .api.tissue import TissueResult as TissueResult
 from .api.tissue import segment_tissue as segment_tissue
 from .api.tumor import TumorResult as TumorResult
 from .api.tumor import segment_tumor as segment_tumor
+from .cohort.group import GroupResult as GroupResult
 from .cohort.group import run_group as run_group
+from .cohort.layout import is_cohort as is_cohort
+from .cohort.participants import ParticipantsResult as ParticipantsResult
 from .cohort.participants import run_participants as run_participants
+from .cohort.review import CohortScan as CohortScan
+from .cohort.review import correction_path as correction_path
+from .cohort.review import list_scans as list_scans
+from .cohort.review import mark_scan as mark_scan
+from .cohort.review import read_cohort_scan as read_cohort_scan
+from .cohort.workers import workers as workers
 from .errors import InputError as InputError
 from .errors import Notice as Notice
+from .gui.notebook import view as view
 
 __version__: str

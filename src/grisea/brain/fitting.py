@@ -78,7 +78,8 @@ def start_head(head: Head) -> HeadFit:
     allowed = np.ones((len(T), len(sample.nodes)), np.float32)
     if head.given_mask is not None:
         allowed = np.where(head.given_mask.ravel()[sample.voxels], np.float32(1), BEYOND_MASK)
-    problem = Problem(sample, values[:, sample.voxels], load_atlas(), allowed, GAUGES)
+    gauges = GAUGES * (not head.unbiased)
+    problem = Problem(sample, values[:, sample.voxels], load_atlas(), allowed, gauges)
     return HeadFit(head, values, scales, noise, start_fit(problem))
 
 

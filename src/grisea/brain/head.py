@@ -37,6 +37,7 @@ class Head:
     world_to_atlas: Array
     given_mask: Array | None  # where the scan was stripped, or the user's mask
     excluded: Array | None
+    unbiased: bool = False  # the scans have been corrected already, so no bias field is fitted
 
     @property
     def grid(self) -> Image:

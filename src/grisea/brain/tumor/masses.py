@@ -1,0 +1,90 @@
+"""Fitting the healthy model around what it cannot explain, and judging whether that is a mass.
+
+All of this is on the fit's lattice, which is symmetric about the midline.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from grisea.brain.atlas import LATTICE_MM
+from grisea.brain.classify import GM, KINDS, OUT, WM, ramp
+from grisea.brain.fitting import HeadFit, start_fit, start_head, with_borders
+from grisea.brain.head import Head
+from grisea.brain.tumor.signs import Signs
+from grisea.filters.smooth import blur
+from grisea.image import Array, Image
+from grisea.model.fit import Fit, Stage, improve
+
+# The bias stays stiffer than for a healthy head, or it would flatten the faint edge of a tumour.
+FIRST, SECOND, LAST = Stage(2, 1, 60, 2500), Stage(2, 1, 50, 1000), Stage(3, 1, 36, 300)
+# A point turns abnormal over these ranges of each sign, and plainly so over the last one of water.
+WET, ENHANCED, SOAKED = (2.0, 3.0), (2.5, 4.0), (3.5, 5.0)
+# What is left out of the fit: where a neighbourhood this wide scores this much, and around that.
+SUSPECT_MM, SUSPECT, SUSPECT_NODES = 5.0, 0.35, 3
+# A mass fills a neighbourhood of this width. Lesions keep to the white matter, so the filled share
+# gains a little if it takes in grey matter or enhances.
+MASS_MM, MASS, NOT_LESION = 6.0, 0.62, 0.2
+# It loses this much of what its mirror image fills: less if it is plain, as tumours can straddle
+# the midline, while the scanner's shading is faint.
+MIRROR, MIRROR_IF_PLAIN = 0.9, 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Masses:
+    fitted: HeadFit  # to the healthy rest
+    signs: Signs
+    seeds: Image  # on the lattice: True well inside each mass
+    score: float  # of the likeliest mass, which counts above MASS
+
+
+def find_masses(head: Head) -> Masses:
+    started = start_head(head)
+    names, values = list(head.sequences), started.fit.problem.values
+    fit = improve(started.fit, [FIRST])
+    for stage in (SECOND, LAST):
+        score = _massiveness(_abnormal(fit, _signs(fit, names), values), SUSPECT_MM)
+        suspect = ndimage.binary_dilation(score > SUSPECT, iterations=SUSPECT_NODES)
+        healthy = np.where(suspect.ravel()[fit.problem.sample.nodes], np.nan, values)
+        problem = replace(fit.problem, values=healthy)
+        fit = start_fit(problem) if stage is SECOND else with_borders(replace(fit, problem=problem))
+        fit = improve(fit, [stage])
+    signs = _signs(fit, names)
+    abnormal, _, unlike_lesion = maps = _abnormal(fit, signs, values)
+    score = _massiveness(maps, MASS_MM)
+    score += NOT_LESION * ramp(_filled(abnormal * unlike_lesion, MASS_MM), 0, 0.15)
+    seeds = Image((score > MASS) & (abnormal > 0.5), fit.problem.sample.lattice.affine)
+    return Masses(replace(started, fit=fit), signs, seeds, float(score.max()))
+
+
+def _kinds(fit: Fit) -> Array:
+    kinds = KINDS @ fit.priors
+    return kinds / kinds.sum(0)
+
+
+def _signs(fit: Fit, names: list[str]) -> Signs:
+    return Signs.of(fit, names, _kinds(fit))
+
+
+def _abnormal(fit: Fit, signs: Signs, values: Array) -> Array:
+    """From 0 to 1: how abnormal each node is, how plainly, and how unlike a lesion."""
+    sample, kinds = fit.problem.sample, _kinds(fit)
+    water, enhancement = signs.at(values * np.exp(-fit.bias.at(sample.nodes)), kinds)
+    enhanced = ramp(enhancement, *ENHANCED) * ramp(kinds[GM] + kinds[WM], 0.3, 0.6)
+    maps = np.zeros((3, sample.lattice.data.size), np.float32)
+    inside = ramp(kinds[OUT], 0.6, 0.3)
+    maps[0, sample.nodes] = np.maximum(ramp(water, *WET), enhanced) * inside
+    maps[1, sample.nodes] = np.maximum(ramp(water, *SOAKED) * signs.sure, enhanced) * inside
+    maps[2, sample.nodes] = np.maximum(kinds[GM], enhanced)
+    return maps.reshape(3, *sample.lattice.shape)
+
+
+def _massiveness(maps: Array, sigma_mm: float) -> Array:
+    shares = _filled(maps[:2], sigma_mm)
+    mirrored = ndimage.maximum_filter(shares[:, ::-1], (1, 3, 3, 3))
+    return np.maximum(shares[0] - MIRROR * mirrored[0], shares[1] - MIRROR_IF_PLAIN * mirrored[1])
+
+
+def _filled(abnormal: Array, sigma_mm: float) -> Array:
+    return blur(abnormal, np.full(3, sigma_mm / LATTICE_MM))

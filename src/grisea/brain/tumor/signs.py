@@ -1,0 +1,109 @@
+"""The two signs of a tumour, in standard deviations of healthy brain: water, and enhancement.
+
+Each is a matched filter: the sum of the sequences that best shows a known change against the
+ways in which healthy brain departs from the atlas. So CSF cancels where the sequences allow.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grisea.brain.atlas import Tissue
+from grisea.brain.classify import CSF, GM, OUT, WM, ramp
+from grisea.brain.fluid import PUREST, csf_mean
+from grisea.image import Array
+from grisea.model.fit import Fit
+
+T = Tissue
+# For each sequence, as shares of bright tissue: how tumour and oedema typically change it, and how
+# far it strays for other reasons, such as flow, fat and contrast agent.
+WATER = {"t1": -0.2, "t1c": -0.1, "t2": 0.6, "t2star": 0.3, "pd": 0.25, "flair": 0.6}
+STRAY = {"t1": 0.3, "t1c": 0.5, "t2": 0.22, "t2star": 0.3, "pd": 0.05, "flair": 0.0}
+# No scan counts as more even than this, or the faintest unevenness of a clean one would be a sign.
+MIN_SPREAD = 0.05
+# Without a FLAIR, water fades out over this part of the way from grey matter to pure CSF.
+LIKE_FLUID = (1.05, 0.85)
+# On T1 alone a tumour differs little from grey matter, so its water counts for this much more.
+T1_GAIN = 1.6
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """The weighted sum of the channels that best shows `change`, on the scale of that change."""
+
+    change: Array
+    covariance: Array
+    center: float = 0.0
+    spread: float = 1.0
+
+    def __call__(self, residuals: Array) -> Array:
+        """It is 0 where none of the channels that change was measured."""
+        score = np.zeros(residuals.shape[1], np.float32)
+        codes = np.zeros(len(score), np.uint8)
+        for channel, row in enumerate(residuals):
+            codes |= (~np.isnan(row)).view(np.uint8) << channel
+        for code in np.flatnonzero(np.bincount(codes)):
+            seen = np.flatnonzero(code >> np.arange(len(residuals)) & 1)
+            if self.change[seen].any():
+                weights = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.change[seen])
+                weights = (weights / np.abs(weights).sum()).astype(np.float32)
+                at = codes == code
+                score[at] = (weights @ residuals[seen][:, at] - self.center) / self.spread
+        return score
+
+    def scaled_to(self, healthy: Array) -> "Filter":
+        """CSF widens one side of the healthy scores, so the narrower side gives their spread."""
+        low, center, high = np.percentile(self(healthy), [16, 50, 84]).tolist()
+        return replace(
+            self, center=center, spread=max(min(center - low, high - center), MIN_SPREAD)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Signs:
+    tissues: Array  # channels x (GM, WM)
+    water: Filter
+    enhancement: Filter
+    fluid: Filter | None  # 0 for grey matter and 1 for CSF, if no FLAIR tells CSF from tumour
+    sure: bool  # water shows plainly, which it does not on T1
+
+    @classmethod
+    def of(cls, fit: Fit, names: list[str], kinds: Array) -> "Signs":
+        """From the points that the fit has taken for healthy."""
+        tissues = fit.mixture.means[[T.GM, T.WM]].T.astype(np.float32)
+        healthy = _residuals(fit.corrected, tissues, kinds)[:, kinds[OUT] < 0.3]
+        healthy = healthy[:, ~np.isnan(healthy).all(0)]
+        limit = np.nanpercentile(np.abs(healthy), 98, axis=1, keepdims=True)
+        clipped = np.nan_to_num(healthy.clip(-limit, limit))
+        covariance = np.cov(clipped) + 1e-4 * np.eye(len(names))
+        stray = covariance + np.diag([STRAY[name] ** 2 for name in names])
+        water = Filter(np.array([WATER[name] for name in names]), stray)
+        # Only the plain T1 may cancel what the contrast scan shows.
+        others = np.diag([name not in ("t1", "t1c") for name in names]) * 1e3
+        enhancement = Filter(np.equal(names, "t1c").astype(float), covariance + others)
+        fluid = None
+        if "flair" not in names:
+            fluid = Filter(csf_mean(fit, PUREST) - tissues[:, 0], stray)
+            fluid = replace(fluid, spread=float(fluid(fluid.change[:, None])[0]) + 1e-6)
+        water = water.scaled_to(healthy)
+        if only_t1(names):
+            water = replace(water, spread=water.spread / T1_GAIN)
+        return cls(tissues, water, enhancement.scaled_to(healthy), fluid, not only_t1(names))
+
+    def at(self, values: Array, kinds: Array) -> tuple[Array, Array]:
+        """Water and enhancement of channels x N `values`, where the atlas has these kinds."""
+        residuals = _residuals(values, self.tissues, kinds)
+        water = self.water(residuals)
+        if self.fluid is not None:
+            water *= ramp(self.fluid(values - self.tissues[:, :1]), *LIKE_FLUID) * (1 - kinds[CSF])
+        return water, self.enhancement(residuals)
+
+
+def only_t1(names: list[str]) -> bool:
+    return set(names) <= {"t1", "t1c"}
+
+
+def _residuals(values: Array, tissues: Array, kinds: Array) -> Array:
+    """From the mix of grey and white matter that the atlas expects."""
+    white = (kinds[WM] + 0.01) / (kinds[GM] + kinds[WM] + 0.02)
+    return values - tissues[:, :1] - (tissues[:, 1:] - tissues[:, :1]) * white
