@@ -103,10 +103,10 @@ def find_tumor(method: TumorMethod, inputs: Inputs, progress: Progress) -> Findi
 def _by_model(inputs: Inputs, progress: Progress) -> Finding:
     images, oriented = inputs.images, inputs.first.oriented
     if 1 in inputs.first.image.shape:
+        from grisea.brain.tumor.section import find_in_slice
+
         progress("Finding the tumour")
-        return import_module("grisea.brain.tumor.section").find_in_slice(
-            images, oriented, inputs.mask
-        )
+        return find_in_slice(images, oriented, inputs.mask)
     progress("Aligning")
     head = assemble(images, oriented, inputs.mask)
     return import_module("grisea.brain.tumor.volume").find_in_volume(head, progress)

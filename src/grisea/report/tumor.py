@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image as Picture
 from PIL import ImageDraw
 
-from grisea.brain.segmentation import TISSUES
+from grisea.brain.segmentation import LESION_CODE, TISSUES
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import PARTS, Focus, axial_axis
 from grisea.brain.tumor.sequences import sequence_for
@@ -17,7 +17,7 @@ from grisea.report import tissue
 from grisea.report.page import render
 from grisea.report.slices import Mosaic, outline, overlay
 from grisea.report.tumor_stages import cluster_colors, first_cut, round_plots, stage_panels
-from grisea.report.views import TUMOR_COLORS, label_picture, three_planes, window_of
+from grisea.report.views import TUMOR_COLORS, label_picture, three_planes, window_with
 
 RULER = "#FFFFFF"
 COLUMNS = 5
@@ -33,7 +33,8 @@ def tumor_report(
 ) -> str:
     view = view_of(found, foci[0] if foci else None)
     rulers = diameter_lines(view, foci[:1])
-    healthy = [(code, tissue.COLORS[short]) for short, (code, _) in TISSUES.items()]
+    codes = {short: code for short, (code, _) in TISSUES.items()} | {"L": LESION_CODE}
+    healthy = {short: tissue.COLORS[short] for short in codes if codes[short] in found.tissue}
     others = [(focus, view_of(found, focus)) for focus in foci[1:MAX_PICTURED]]
     shown = sequence_for(found.images)
     panels: dict[str, tuple[Mosaic, str, Array | None]]
@@ -50,7 +51,7 @@ def tumor_report(
         found=found,
         oriented=oriented,
         colors={name: TUMOR_COLORS[code] for name, code in PARTS.items()},
-        tissue_colors=tissue.COLORS,
+        tissue_colors=healthy,
         panels={
             title: _layers(mosaic, found.images[name], found.labels, lines, oriented)
             for title, (mosaic, name, lines) in panels.items()
@@ -58,7 +59,7 @@ def tumor_report(
         stages=hasattr(found, "stages") and stage_panels(found, first_cut(view, 400), oriented),
         plots=round_plots(found.details),
         cluster_colors=cluster_colors(found),
-        healthy=label_picture(view, found.tissue, healthy),
+        healthy=label_picture(view, found.tissue, [(codes[k], tissue.COLORS[k]) for k in codes]),
     )
 
 
@@ -109,7 +110,7 @@ def _layers(
     sheet, regions = mosaic.draw(image.data), regions_of(mosaic, labels)
     rulers = [] if lines is None else [(lines, RULER)]
     return {
-        "scan": mosaic.gray(sheet, window_of(sheet), oriented),
+        "scan": mosaic.gray(sheet, window_with(sheet, regions[0][0]), oriented),
         "outlines": overlay([*rulers, *((outline(region), color) for region, color in regions)]),
         "fill": overlay(regions),
     }

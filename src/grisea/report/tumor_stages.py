@@ -13,7 +13,7 @@ from grisea.report.slices import Mosaic, outline, overlay
 from grisea.report.steps import class_colors
 from grisea.report.tissue import COLORS as TISSUE_COLORS
 from grisea.report.tissue import TITLES
-from grisea.report.views import TUMOR_COLORS, label_picture, window_of
+from grisea.report.views import TUMOR_COLORS, label_picture, window_with
 
 Rows = list[dict[str, Any]]
 CLASS_COLORS = {
@@ -47,8 +47,8 @@ def first_cut(view: Mosaic, tile: int) -> Mosaic:
 def stage_panels(found: Finding, view: Mosaic, oriented: bool) -> Rows:
     """The scan, each stage, and the outline: a title and layers of pictures for each."""
     name = sequence_for(found.images)
-    sheet = view.draw(found.images[name].data)
-    scan = view.gray(sheet, window_of(sheet), oriented)
+    sheet, tumor = view.draw(found.images[name].data), view.draw(found.labels > 0) > 0.5
+    scan = view.gray(sheet, window_with(sheet, tumor), oriented)
     panels = {f"Input: {TITLES[name]}": [scan]}
     for stage, volume in getattr(found, "stages", {}).items():
         if volume.dtype != np.uint8:
@@ -58,7 +58,6 @@ def stage_panels(found: Finding, view: Mosaic, oriented: bool) -> Rows:
         else:
             layer = label_picture(view, volume, [*enumerate(CLASS_COLORS.values(), 1)])
         panels[STAGE_TITLES[stage]] = [layer]
-    tumor = view.draw(found.labels > 0) > 0.5
     panels["Located tumour"] = [scan, overlay([(outline(tumor), TUMOR_COLORS[EDEMA])])]
     return [{"title": title, "layers": layers} for title, layers in panels.items()]
 

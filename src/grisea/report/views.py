@@ -24,6 +24,12 @@ def window_of(sheet: Array) -> tuple[float, float]:
     return min(low, 0), high
 
 
+def window_with(sheet: Array, region: Array) -> tuple[float, float]:
+    """Widened, so that a small bright region does not saturate."""
+    low, high = window_of(sheet)
+    return low, max(high, float(np.percentile(sheet[region], 95)) if region.any() else high)
+
+
 def as_bytes(sheet: Array) -> Array:
     return windowed(sheet, window_of(sheet))
 

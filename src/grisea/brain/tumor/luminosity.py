@@ -40,10 +40,11 @@ class Choice:
 
     def region(self, mask: Array) -> Array:
         """The seed's region or the largest mass. In a cluster that the user chose, any will do."""
-        smooth = solid(mask, self.voxel_mm)
         if self.seed is not None:
-            regions = ndimage.label(smooth if smooth[self.seed] else mask)[0]
-            return regions == regions[self.seed]
+            own = _around(mask, self.seed)
+            smooth = solid(own, self.voxel_mm)
+            return _around(smooth, self.seed) if smooth[self.seed] else own
+        smooth = solid(mask, self.voxel_mm)
         regions, sizes = masses(smooth, self.voxel_mm)
         if self.one_sided:
             sizes *= np.bincount(regions[mask[::-1]], minlength=len(sizes)) < MAX_MIRRORED * sizes
@@ -51,6 +52,11 @@ class Choice:
             regions = regions if smooth.any() else ndimage.label(mask)[0]
             sizes = np.bincount(regions[regions > 0], minlength=1)
         return (regions == sizes.argmax()) & sizes.any()
+
+
+def _around(mask: Array, seed: tuple[int, ...]) -> Array:
+    regions = ndimage.label(mask)[0]
+    return mask & (regions == regions[seed])
 
 
 def find_by_kmeans(
@@ -72,7 +78,7 @@ def find_by_kmeans(
     numbers[inside] = found.labels + 1
     cluster = int(numbers[seed]) if seed else cluster or (1 if name == "t1" else clusters)
     selected = numbers == cluster
-    middle, deviation = spread(scan.data[inside])
+    middle, deviation = spread(scan.data[inside], name)
     contrast = (scan.data - middle) / deviation
     kept, histogram = _by_histogram(contrast, selected, choice)
     tumor = filled(choice.region(kept), scan.voxel_mm)

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import ndimage
 
 from grisea.brain.classical.brain import Brain
-from grisea.brain.classical.locate import locate
+from grisea.brain.classical.locate import STRIPPED, locate
 from grisea.brain.classical.tissue import Plan, segment
 from grisea.brain.tumor.finding import Finding
 from grisea.brain.tumor.foci import axial_axis
+from grisea.brain.tumor.section.find import _brain as brain_in_slice
 from grisea.cluster import kmeans
 from grisea.errors import Notice
 from grisea.filters.smooth import blur
@@ -23,6 +24,8 @@ OPENING_MM, ERODED, REGROWN = 2.0, 0.7, 0.1
 MASS_MM, MASS_SHARE = 4.0, 0.7
 MAX_HOLE_MM2 = 2000  # a necrotic centre is smaller, and what cortex or meninges surround is larger
 CLIP, CLIP_ROUNDS = 2.5, 3  # standard deviations above the median that hold the healthy tissue
+# This percentile lies within this many of them, or white matter could pass for a tumour on T1.
+BULK_PERCENTILE, BULK_REACH = 80, 1.25
 MAD_TO_SD = 1.4826
 # The warnings of a tissue clustering that bear on a tumour too.
 RELEVANT = ("poor-alignment", "unexpected-contrast")
@@ -40,17 +43,24 @@ def brain_for(
 ) -> Brain:
     """With the sequences that a method uses, and the first one, which sets the grid."""
     first = next(iter(images))
-    return locate({n: image for n, image in images.items() if n in (first, *used)}, oriented, mask)
+    images = {name: image for name, image in images.items() if name in (first, *used)}
+    if 1 not in images[first].shape:
+        return locate(images, oriented, mask)
+    brain = brain_in_slice(images, oriented, mask)
+    return replace(brain, warnings=tuple(each for each in brain.warnings if each != STRIPPED))
 
 
-def spread(values: Array) -> tuple[float, float]:
+def spread(values: Array, sequence: str) -> tuple[float, float]:
     """The median, and a standard deviation on which a tumour has little effect."""
     some = values[:: 1 + len(values) // 50_000]
-    middle = deviation = np.inf
+    middle, deviation, bulk = np.inf, np.inf, -np.inf
+    if sequence in ("t1", "t1c"):
+        bulk = np.nanpercentile(some, BULK_PERCENTILE)
     for _ in range(CLIP_ROUNDS):
         healthy = some[some <= middle + CLIP * deviation]
         middle = float(np.median(healthy))
-        deviation = float(MAD_TO_SD * np.median(np.abs(healthy - middle)) or healthy.std() or 1)
+        scatter = max(MAD_TO_SD * np.median(np.abs(healthy - middle)), (bulk - middle) / BULK_REACH)
+        deviation = float(scatter or healthy.std() or 1)
     return middle, deviation
 
 
