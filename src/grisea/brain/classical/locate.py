@@ -47,7 +47,7 @@ def locate(
     """Without a mask or a stripper, the model strips a volume, and morphology a slice."""
     head = None
     if 1 in next(iter(images.values())).shape:
-        brain = _of_slice(images, oriented, mask)
+        brain = of_slice(images, oriented, mask)
     else:
         head = assemble(images, oriented, mask, exclude)
         brain = _of_volume(head)
@@ -83,8 +83,8 @@ def _of_volume(head: Head) -> Brain:
     )
 
 
-def _of_slice(images: dict[str, Image], oriented: bool, mask: Image | None) -> Brain:
-    """Slices are taken to lie where their headers say."""
+def of_slice(images: dict[str, Image], oriented: bool, mask: Image | None) -> Brain:
+    """Not yet stripped, unless it is `masked`. Slices lie where their headers say."""
     grid = next(iter(images.values()))
     images = {name: resample(image, grid) for name, image in images.items()}
     for name, image in images.items():

@@ -7,11 +7,10 @@ tumour or a cyst that lies against the skull, and it leaves out the marrow beyon
 import numpy as np
 from scipy import ndimage
 
-from grisea.image import Array, Image
+from grisea.image import Array
 
 from .balls import erode
-from .head import survey
-from .morphology import morphology
+from .head import Head
 from .rays import Rays, best_radii
 from .scalp import SKIN_MM, under_skin_mm
 
@@ -24,11 +23,10 @@ SURE, LIKELY, DARK, BRIGHT, SKIN = 0.05, 0.01, -0.15, -0.1, -0.5
 DARK_FROM, BRIGHT_FROM = (0.3, 0.6), (1.3, 1.7)
 
 
-def cavity(image: Image) -> Array:
-    head = survey(image)
+def cavity(head: Head, rough: Array) -> Array:
+    """`rough` is morphology's mask. Both are on the image's grid."""
     smooth = (ndimage.gaussian_filter(head.data, 0.7) - head.dark) / (head.tissue - head.dark)
     depths_mm = under_skin_mm(head)
-    rough = morphology(image).mask
     sure = erode(head.on_working_grid(rough) > 0.5, SURE_MM) & (depths_mm > 2 * SKIN_MM)
     if not sure.any():
         return rough

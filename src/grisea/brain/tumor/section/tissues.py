@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from grisea.brain.classical.anatomy import EXPECTED, ORDERS, SHARES
+from grisea.brain.classical.anatomy import EXPECTED, ORDERS, RIM_MM, SHARES
 from grisea.brain.classical.brain import Brain
+from grisea.brain.classical.checks import FOLDS_MM, MIN_FOLDS, MIN_VOXELS
 from grisea.brain.classical.features import Features
+from grisea.brain.stripping.balls import erode
 from grisea.cluster import kmeans
 from grisea.errors import Notice
 from grisea.image import Array, Image
@@ -19,6 +21,9 @@ SULCI_MM = (0.8, 5.0)
 # agent makes vessels bright; and PD's CSF may be either.
 BRIGHT_SULCI = {"t1": 0.25, "t1c": 0.35, "flair": 0.18, "pd": 0.0}
 DARK_SULCI = -0.27
+# As shares of the healthy level: folds vary by more than the first, and lie within the second.
+FAINTEST_FOLDS, FOLDS_RANGE = 0.012, 0.7
+SMOOTHEST = 15  # the folds' variance over that of finer detail: up to 5 in brains
 
 
 def kind_of(view: View, name: str) -> str:
@@ -47,18 +52,33 @@ def contrast_warnings(kinds: Mapping[str, str]) -> list[Notice]:
     ]
 
 
-def healthy_tissues(view: View, kinds: Mapping[str, str], tumor: Array) -> Array:
-    """CSF, GM and WM x the view's grid: k-means on the sequences, free of their shading."""
-    rest = view.inside & ~tumor
-    tissues = np.zeros((len(SHARES), *rest.shape), bool)
-    images, typical = {}, []
+def unshaded(view: View, tumor: Array) -> Brain:
+    """The healthy rest of the brain, with each sequence at a level of 1."""
+    images = {}
     for name, data in view.data.items():
-        flat = data / contrast(view, data, 1, tumor).level
+        flat = (data / contrast(view, data, 1, tumor).level)[..., None]
+        images[name] = Image(np.nan_to_num(flat), np.eye(4), np.isnan(flat))
+    return Brain(images, (view.inside & ~tumor)[..., None], oriented=False)
+
+
+def has_folds(rest: Brain) -> bool:
+    """Judged without the tumour and the shading, either of which would drown the folds."""
+    deep = erode(rest.mask[..., 0], RIM_MM)
+    if deep.sum() < MIN_VOXELS:
+        return False
+    data = rest.grid.data[..., 0].clip(1 - FOLDS_RANGE, 1 + FOLDS_RANGE)
+    fine, coarse = (smoothed_within(data, deep, mm)[deep] for mm in FOLDS_MM)
+    folds, grain = np.var(fine - coarse), np.var(data[deep] - fine)
+    return bool(max(FAINTEST_FOLDS**2, MIN_FOLDS * data[deep].var()) < folds < SMOOTHEST * grain)
+
+
+def healthy_tissues(rest: Brain, kinds: Mapping[str, str]) -> Array:
+    """CSF, GM and WM x the view's grid, by k-means."""
+    typical = []
+    for name, values in zip(rest.images, rest.values, strict=True):
         order = ORDERS[kinds[name]]
         middles = np.cumsum(SHARES[order]) - SHARES[order] / 2
-        typical.append(np.nanquantile(flat[rest], middles)[np.argsort(order)])
-        images[name] = Image(np.nan_to_num(flat)[..., None], np.eye(4), np.isnan(flat)[..., None])
-    features = Features.of(Brain(images, rest[..., None], False), np.array(typical, np.float32).T)
+        typical.append(np.nanquantile(values, middles)[np.argsort(order)])
+    features = Features.of(rest, np.array(typical, np.float32).T)
     found = kmeans(features.points, len(SHARES), weights=features.trusted, starts=features.typical)
-    tissues[:, rest] = found.labels == np.arange(len(SHARES))[:, None]
-    return tissues
+    return np.array([rest.on_grid(found.labels == k)[..., 0] for k in range(len(SHARES))])

@@ -9,7 +9,7 @@ from grisea.brain.background import measured
 from grisea.brain.classical.brain import Brain
 from grisea.brain.stripping.balls import depths
 from grisea.brain.stripping.head import Head, survey
-from grisea.image import Array, Box, bounding_box, uncrop
+from grisea.image import Array, Box, Image, bounding_box, translation, uncrop
 
 from .mirror import Mirror, find_mirror
 
@@ -34,17 +34,16 @@ class View:
     def inner(self) -> Array:
         return self.depths_mm > RIM_MM
 
-    def on_image_grid(self, mask: Array) -> Array:
-        return self.head.on_image_grid(uncrop(mask, self.box, self.head.data.shape))
+    def uncropped(self, mask: Array) -> Array:
+        return uncrop(mask, self.box, self.head.data.shape)
 
     def midline(self) -> Array | None:
         """The mirror as a plane in the world, with its normal to the right."""
         if self.mirror is None:
             return None
-        image = self.head.image
-        axes = image.affine[:3, :3][:, np.array(image.shape) > 1] / self.head.voxel_mm
-        from_first_mm = self.mirror.point + [side.start for side in self.box]
-        point = image.affine[:3, 3] + axes @ (from_first_mm + 0.5 - self.head.voxel_mm / 2)
+        grid = self.head.image
+        axes = grid.affine[:3, :3][:, np.array(grid.shape) > 1]
+        point = grid.affine[:3, 3] + axes @ (self.mirror.point + [side.start for side in self.box])
         normal = axes @ self.mirror.normal
         return np.r_[normal, -normal @ point]
 
@@ -55,13 +54,26 @@ class Mass:
     evidence: float  # as a multiple of the least that makes it a tumour
 
 
+def at_1mm(image: Image, head: Head) -> Image:
+    """An image on the grid of `head`'s own, on its working grid. A masked edge stays sharp."""
+    plane = np.array(image.shape) > 1
+    steps, shape = np.ones(3), np.ones(3, int)
+    steps[plane], shape[plane] = 1 / head.voxel_mm, head.data.shape
+    data = head.data if image is head.image else head.on_working_grid(image.data)
+    missing = None if image.missing is None else head.on_working_grid(image.missing) > 0
+    blank = head.on_working_grid(image.data == 0) > 0.5
+    data = np.where(blank if missing is None else blank | missing, np.float32(0), data)
+    affine = image.affine @ translation((steps - 1) / 2) @ np.diag([*steps, 1])
+    return Image(data.reshape(shape), affine, None if missing is None else missing.reshape(shape))
+
+
 def view_of(brain: Brain) -> View:
+    """`brain` is at 1 mm."""
     head = survey(brain.grid)
-    whole = head.on_working_grid(brain.mask) > 0.5
-    box = bounding_box(whole[..., None], MARGIN_MM)[:2]
-    inside, data = whole[box], {}
+    box = bounding_box(brain.mask.squeeze()[..., None], MARGIN_MM)[:2]
+    inside, data = brain.mask.squeeze()[box], {}
     for name, image in brain.images.items():
-        values = head.on_working_grid(np.where(measured(image), image.data, np.nan))
+        values = np.where(measured(image), image.data, np.nan).squeeze()
         data[name] = values[box] - np.nanpercentile(values, 2)
     sagittal = brain.oriented and brain.grid.shape[0] == 1
     mirror = None if sagittal else _mirror(head.data[box], inside)
