@@ -15,7 +15,6 @@ from grisea.brain.background import without_background
 from grisea.cord import shape
 from grisea.cord.fitting import Stack
 from grisea.cord.locate import Located, combined, locate
-from grisea.cord.straighten import straightened
 from grisea.errors import InputError
 from grisea.image import Array, Image, all_indices, transform
 from grisea.io.scan import Scan, Source, read_labels, read_mask, read_volumes
@@ -62,7 +61,7 @@ def read_neck(
             )
         image = without_background(combined([echo.image for echo in echoes]))
         located = locate(image, scan.oriented, None if center is None else _voxel(center, scan))
-        stack = Stack(straightened(located.image, located.course), located.course.masked)
+        stack = Stack.of(located)
     masks: dict[str, Array] = {}
     for reference in references:
         masks |= _reference(reference, located.image, pixel_mm)

@@ -1,12 +1,15 @@
 """The straightened cord as a mixture: its sources and borders, and the schedule that fits them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from grisea.cord import shape
+from grisea.cord.locate import Located
 from grisea.cord.shape import CSF, GM, WM
-from grisea.filters.smooth import along_axes
+from grisea.cord.straighten import straightened
+from grisea.filters.smooth import along_axes, blur
 from grisea.image import Array, Image, indices, transform
 from grisea.model.expectation import expect
 from grisea.model.field import SmoothField
@@ -19,29 +22,25 @@ from grisea.model.template import Template
 # The shortest wave in a slice, and the length of cord over which the waves stay alike.
 WARP_MM, BIAS_MM = (4.0, 15.0), (14.0, 5.0)
 # Only the cord and this much around it move the warp, for the canal's shape is not the cord's.
-REACH_MM = 2.0
+REACH_MM = 2.5
 WIDE_MM = 0.8  # lattices as coarse as this see the whole field; finer ones only what is in reach
+# What is within this share of the cord's intensity looks like cord. With no brighter CSF nearby,
+# it would draw the outline outwards without end, so it is heard only this far out.
+LIKE_CORD, TRUSTED_MM = 0.2, 0.5
 AGAINST_MASK = 0.01  # the factor on a class that a given mask contradicts
 CORD_SD = 0.06  # grey and white matter's first spread
 DARK = CSF + 1  # the darkest class around the cord: bone and dura
+BORDERS = ((GM, WM), (WM, CSF), (WM, DARK), (CSF, DARK))
 # The textbook counts as this many slices, so that it holds the faint tips of the horns.
 ANCHOR_SLICES = 60.0
-STIFF, EARLY, BS, BL, ROUNDS, ITS, GAUGE = 1.5, 10, 2, 0.4, 2, (1, 1, 2, 2, 1), (0, 1)
-
-
-def _level(spacing_mm: float, iterations: int) -> Level:
-    """Finer lattices hold more points for the same information, and start from a better fit."""
-    coarseness = (spacing_mm - shape.FINEST_MM) / (1 - shape.FINEST_MM)
-    stiffness = STIFF * EARLY**coarseness * (0.5 / spacing_mm) ** 2
-    return Level(
-        spacing_mm,
-        BL * spacing_mm,
-        iterations,
-        Stage(ROUNDS, 1, BS * (1 + 1.5 * coarseness), stiffness),
-    )
-
-
-LEVELS = tuple(map(_level, (1.0, 0.8, 0.5, 0.4, 0.25), ITS))
+# The paper's five resolutions. The bias and the warp are stiff at first, then looser.
+LEVELS = (
+    Level(1.0, 0.44, 1, Stage(2, 1, 5.0, 4.0)),
+    Level(0.8, 0.34, 1, Stage(2, 1, 4.0, 2.5)),
+    Level(0.5, 0.19, 2, Stage(2, 1, 3.0, 1.5)),
+    Level(0.4, 0.12, 2, Stage(2, 1, 2.5, 1.5)),
+    Level(0.25, 0.06, 1, Stage(2, 1, 2.0, 2.0)),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,31 +48,49 @@ class Stack:
     """A straightened scan, as a subject of the learner."""
 
     image: Image
+    steering: Array  # True where it may move the warp
     masked: bool  # to the cord, so that what is missing is not cord
 
+    @classmethod
+    def of(cls, located: Located) -> "Stack":
+        image = straightened(located.image, located.course)
+        beyond = shape.beyond_cord_mm(shape.places(shape.FINEST_MM)).reshape(*image.shape[:2], 1)
+        one_mm = np.array([1, 1, 0]) / shape.FINEST_MM
+        excess = blur(np.nan_to_num(image.data - 1), 0.4 * one_mm)
+        near_fluid = blur(((excess > LIKE_CORD) & (beyond > 0)).astype(np.float32), one_mm) > 0.1
+        blind = (beyond > TRUSTED_MM) & (np.abs(excess) < LIKE_CORD) & ~near_fluid
+        masked = located.course.masked
+        return cls(image, (beyond < REACH_MM) & (~blind | masked), masked)
+
     def problem(self, template: Template, spacing_mm: float, wide: bool = False) -> Problem:
-        image = self.image
-        grid = shape.lattice(spacing_mm, image.shape[2], image.voxel_mm[2])
-        near = np.repeat(shape.beyond_cord_mm(shape.places(spacing_mm)) < REACH_MM, grid.shape[2])
-        nodes = np.flatnonzero(near | wide | (spacing_mm >= WIDE_MM))
-        usable = np.isfinite(image.data)
-        layers = np.array([np.where(usable, image.data, 0), usable, image.missing], np.float32)
+        image, slices = self.image, self.image.shape[2]
+        grid = shape.lattice(spacing_mm, slices, image.voxel_mm[2])
+        near = shape.beyond_cord_mm(shape.places(spacing_mm)) < REACH_MM
+        nodes = np.flatnonzero(np.repeat(near | wide | (spacing_mm >= WIDE_MM), slices))
         rows = list(map(_averaging, grid.shape, image.shape))
-        total, share, missing = along_axes(layers, rows).reshape(3, -1)[:, nodes]
+
+        def at_nodes(layer: Any) -> Array:
+            return along_axes(np.asarray(layer, np.float32), rows).take(nodes)
+
+        usable = np.isfinite(image.data)
+        total, share = at_nodes(np.where(usable, image.data, 0)), at_nodes(usable)
         values = np.where(share > 0.5, total / np.maximum(share, 0.5), np.nan)[None]
         allowed = np.ones((len(template.to_priors), len(nodes)), np.float32)
         if self.masked:
-            allowed[:CSF], allowed[CSF:] = 1 - missing + AGAINST_MASK, missing + AGAINST_MASK
-            allowed[:, usable.sum((0, 1))[nodes % grid.shape[2]] == 0] = 1
+            outside = at_nodes(image.missing)
+            allowed[:CSF], allowed[CSF:] = 1 - outside + AGAINST_MASK, outside + AGAINST_MASK
+            allowed[:, usable.sum((0, 1))[nodes % slices] == 0] = 1
         sample = Sample(grid, nodes, nodes, transform(grid.affine, indices(nodes, grid.shape)))
-        gauges = np.isin(_design(len(allowed)).owners, GAUGE).astype(float)
-        return Problem(sample, values, template, allowed, gauges, near[nodes])
+        gauges = (np.arange(len(allowed)) < CSF).astype(float)
+        return Problem(sample, values, template, allowed, gauges, at_nodes(self.steering) > 0.5)
 
     def start(self, problem: Problem) -> Parameters:
         """On the whole field, where the classes around the cord start from dark to bright."""
         lattice, values = problem.sample.lattice, problem.values
         priors = problem.template.priors_at(problem.sample.points) * problem.allowed
-        design = _design(len(priors))
+        # They then stay as they are: seen only close to the cord, they would turn into more CSF.
+        owners = tuple(range(len(priors)))
+        design = Design(owners, BORDERS, alike=((GM, WM),), held=owners[DARK:])
         merged = np.vstack([priors[:DARK], priors[DARK:].sum(0)])
         mixture = Mixture.start(Design(tuple(np.minimum(design.owners, DARK))), values, merged)
         mixture.covariances[:CSF] = CORD_SD**2
@@ -95,19 +112,6 @@ def fit_stack(stack: Stack, template: Template) -> Fit:
             fit = fit_subject(stack, view, level, parameters)
             parameters = fit.parameters
     return fit
-
-
-def _design(classes: int) -> Design:
-    """CSF has a second source, since flow dims it in places.
-
-    What surrounds it keeps its first intensities: close to the cord, it would turn into more CSF.
-    """
-    return Design(
-        (*range(classes), CSF),
-        ((GM, WM), (WM, CSF), (WM, DARK), (CSF, DARK)),
-        alike=((GM, WM),),
-        held=tuple(range(DARK, classes)),
-    )
 
 
 def _averaging(cells: int, length: int) -> Array:

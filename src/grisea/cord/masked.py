@@ -7,10 +7,10 @@ from grisea.filters.smooth import blur
 from grisea.image import Array, Image
 
 CORD_MM2 = (15, 150)  # the least and most that a mask of the cord may cover in a typical slice
-RIM_MM = 0.6  # the mask's outer layer, where CSF and the mask's own edge show
+RIM_MM = 0.4  # the mask's outer layer, where CSF and the mask's own edge show
 # A mask is of more than the cord if it is over this large, and its rim this much brighter.
 LOOSE_MM2, LOOSE_RIM = 105, 1.15
-SHADING_MM = 1.2  # what varies more slowly than this is shading, not grey matter
+SHADING_MM = 0.8  # what varies more slowly than this is shading, not grey matter
 SPREAD = 0.05  # of the cord's intensities, as a share of their mean
 
 

@@ -20,6 +20,9 @@ from grisea.model.spread import spread
 from grisea.model.template import Template
 from grisea.model.warp import jacobians
 
+# Neighbouring points of the fine lattice share their noise, and the warp has already heard them.
+# So each one's intensity counts for this much in choosing between grey and white matter.
+EVIDENCE = 0.6
 SURROUNDINGS_MM = 0.5  # the lattice on which CSF is told from what else is around the cord
 
 
@@ -65,7 +68,7 @@ def segment(located: Located, stack: Stack, template: Template) -> Cord:
     squeeze = jacobians(fit.warp.field.values / shape.FINEST_MM)
     quality = {
         "gray_contrast_to_noise": round(float(contrasts[GM]), 2),
-        "fluid_contrast_to_noise": round(float(contrasts[-1]), 2),
+        "fluid_contrast_to_noise": round(float(contrasts[CSF]), 2),
         "min_jacobian": round(float(squeeze.min()), 3),
         "converged": fit.converged,
     }
@@ -88,7 +91,8 @@ def mean_image(cords: Sequence[Cord], template: Template) -> Image:
 def _fractions(fit: Fit, wide: Fit, located: Located) -> Array:
     """The posteriors on the fine lattice, averaged over each voxel."""
     image, course = located.image, located.course
-    tissue = _dense(fit, fit.posteriors[:CSF])
+    odds = fit.priors[:CSF] * fit.expected.likelihoods[:CSF] ** EVIDENCE
+    tissue = _dense(fit, fit.posteriors[:CSF].sum(0) * odds / odds.sum(0))
     fluid = _dense(wide, wide.posteriors[[CSF]] / wide.posteriors[CSF:].sum(0))
     parts = np.ceil(image.voxel_mm[:2] / shape.FINEST_MM - 0.01).astype(int)[:, None]
     fine = image.shape[:2] * parts[:, 0]

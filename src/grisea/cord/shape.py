@@ -17,13 +17,16 @@ FIELD_MM = np.array([28.0, 24.0])
 FINEST_MM = 0.25
 RADII_MM = np.array([6.2, 3.9])
 # The right half of the grey matter, as strokes through points (x, y, half thickness).
-COMMISSURE = ((0.0, 0.55, 0.35), (1.2, 0.6, 0.45))
-VENTRAL_HORN = ((1.4, 0.6, 0.65), (2.05, 1.55, 0.9))
-DORSAL_HORN = ((1.4, 0.4, 0.6), (2.0, -1.2, 0.45), (3.0, -2.9, 0.33))
-# How far each border may lie from where it is drawn, even after warping.
-GRAY_DOUBT_MM, CORD_DOUBT_MM = 0.15, 0.1
+COMMISSURE = ((0.0, 0.7, 0.3), (1.2, 0.7, 0.4))
+VENTRAL_HORN = ((1.4, 0.7, 0.6), (2.0, 1.5, 0.8))
+DORSAL_HORN = ((1.4, 0.5, 0.55), (2.1, -1.0, 0.4), (3.45, -2.9, 0.3))
+DOUBT_MM = 0.1  # how far a border may lie from where it is drawn, even after warping
+# White matter and CSF mix to the intensity of grey matter, along the cord's rim and front fissure.
+# So learning may spread grey matter only this far from where it is drawn, and not into the rim.
+GRAY_REACH_MM, RIM_MM = 0.8, 0.6
 # CSF lines most of the cord, and becomes rarer over this distance.
 LINING, FLUID_REACH_MM = 0.85, 4.0
+DURA_MM = 0.8  # this near the cord there is only CSF, or the dark dura
 FLOOR = 1e-4  # of every class, everywhere
 
 
@@ -70,11 +73,15 @@ def inside(beyond_mm: Array, doubt_mm: float) -> Array:
 def textbook(classes: int = CLASSES) -> Template:
     grid, points = lattice(FINEST_MM), places(FINEST_MM)
     beyond = beyond_cord_mm(points)
-    cord = inside(beyond, CORD_DOUBT_MM)
-    gray = cord * inside(beyond_gray_mm(points), GRAY_DOUBT_MM)
+    cord = inside(beyond, DOUBT_MM)
+    from_gray = beyond_gray_mm(points)
+    possible = from_gray < np.clip(-beyond - RIM_MM, DOUBT_MM, GRAY_REACH_MM)
+    gray = cord * inside(from_gray, DOUBT_MM) * possible
     fluid = (1 - cord) * LINING * np.exp(-((beyond / FLUID_REACH_MM) ** 2))
-    others = classes - len(NAMES)
-    maps = np.stack([gray, cord - gray, fluid, *[(1 - cord - fluid) / others] * others], 1)
+    rest, others = 1 - cord - fluid, classes - len(NAMES)
+    paler = rest / others * np.clip(beyond / DURA_MM - 1, 0, 1)
+    darkest = rest - (others - 1) * paler
+    maps = np.stack([gray, cord - gray, fluid, darkest, *[paler] * (others - 1)], 1)
     return as_template(Image(maps.reshape(*grid.shape, -1).astype(np.float32), grid.affine))
 
 

@@ -118,7 +118,9 @@ def _iterate(
     maps, anchor = template.maps.data.copy(), state.anchor[..., :classes]
     total = anchor.sum(3, keepdims=True)
     counts = maps[..., :classes] * _blur(votes, level.blur_mm / template.maps.voxel_mm)
-    seen = np.minimum(counts.sum(3, keepdims=True), 1)  # what no scan shows stays as it was
+    depths = [len(one.warp.bases[2]) if maps.shape[2] == 1 else 1 for one in parameters.values()]
+    # A place that few of the scans show changes the less for it.
+    seen = np.minimum(counts.sum(3, keepdims=True) / (0.5 * sum(depths)), 1)
     counts += anchor_weight * anchor / (total + 1e-20)
     estimate = total * counts / (counts.sum(3, keepdims=True) + 1e-20)
     maps[..., :classes] += seen * (estimate - maps[..., :classes])
