@@ -2,6 +2,7 @@
 
 import json
 
+import highdicom
 import nibabel as nib
 import numpy as np
 import pytest
@@ -84,6 +85,16 @@ def test_refusals_name_the_cause(command, tmp_path, monkeypatch, words, cause):
     )
     status, _, error = command("tumor", *words.split(), "-o", "out")
     assert status == 2 and cause in error and not (tmp_path / "out").exists()
+
+
+def test_a_dicom_study_gives_a_seg_of_the_tumor(command, data, tmp_path):
+    case = data / "formats" / "dicom_siemens_sag_head_t1"
+    study = next(path for path in case.iterdir() if path.name != "expected.nii.gz")
+    assert command("tumor", study, *KMEANS, "--cluster", 1, "--dicom-seg", "-o", tmp_path)[0] == 0
+    seg = highdicom.seg.segread(tmp_path / "dseg.dcm")
+    assert [segment.SegmentLabel for segment in seg.SegmentSequence] == ["Tumor"]
+    assert seg.pixel_array.sum() == nib.load(tmp_path / "label-tumor_mask.nii.gz").get_fdata().sum()
+    assert seg.pixel_array.any()
 
 
 def test_a_folder_gives_a_table_and_a_sheet_whatever_one_picture_is(command, tmp_path):

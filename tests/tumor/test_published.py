@@ -89,6 +89,18 @@ def test_kmeans_measures_a_ball_and_maps_the_healthy_rest():
     assert dice(tissue == 2, (phantom().labels.data == 2) & (truth() == 0)) > 0.75
 
 
+@pytest.mark.parametrize(
+    ("part", "side"),
+    [(np.s_[:, :, 48:58], "right"), (np.s_[:, 45:46], "right"), (np.s_[58:59], None)],
+    ids=["slab", "coronal", "sagittal"],
+)
+def test_part_of_a_head_has_partial_sizes(part, side):
+    scan = volumes("flair", stripped=False)["flair"].slicer[part]
+    result = grisea.segment_tumor(flair=scan, method="kmeans")
+    assert whole_dice(result, truth()[part]) > 0.9
+    assert (result.partial, result.foci[0]["side"]) == (True, side)
+
+
 def test_any_axis_order_scale_and_thread_count_give_the_same():
     turn = np.array([[2, -1], [0, 1], [1, -1]])
     scan = nifti(voxels(volumes("flair")["flair"]) / 128 - 3).as_reoriented(turn)

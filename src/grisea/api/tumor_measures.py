@@ -11,6 +11,7 @@ from grisea.image import Array, transform
 from grisea.io.scan import Scan
 
 NO_TUMOR = "No tumour found."
+BOTH_HALVES_MM = 90  # a brain that is narrower in the scan may be one hemisphere
 
 
 def section_unit(scan: Scan) -> tuple[str, float]:
@@ -26,19 +27,25 @@ def sizes(counts: dict[str, int], divided: bool, voxel_size: float) -> dict[str,
 
 
 def foci_of(found: Finding, scan: Scan) -> list[Focus]:
-    return find_foci(found.labels, scan.image.voxel_mm, _midline(found, scan))
+    midline = _midline(found, scan) if found.labels.any() else None
+    return find_foci(found.labels, scan.image.voxel_mm, midline)
 
 
 def _midline(found: Finding, scan: Scan) -> Array | None:
-    """Over voxel coordinates. Nothing tells a picture's sides, so they are as it is shown."""
-    affine = next(iter(found.images.values())).affine
-    plane = None if found.midline is None else found.midline @ affine
-    if not scan.is_picture:
-        return plane if scan.oriented else None
-    if plane is not None and abs(plane[0]) > abs(plane[1]):
-        return plane * np.sign(plane[0])
-    columns = np.nonzero(found.tissue | found.labels)[0]
-    return np.array([1, 0, 0, -columns.mean()]) if len(columns) else None
+    """Over voxel coordinates: the method's own, or else a plane through the brain's centre.
+
+    Nothing tells a picture's sides, so they are as it is shown.
+    """
+    if not (scan.oriented or scan.is_picture):
+        return None
+    if found.midline is not None:
+        plane = found.midline @ next(iter(found.images.values())).affine
+        if not scan.is_picture or abs(plane[0]) > abs(plane[1]):
+            return plane * np.sign(plane[0]) if scan.is_picture else plane
+    widths = np.count_nonzero(found.tissue | found.labels, axis=(1, 2))
+    if not scan.is_picture and np.count_nonzero(widths) * scan.image.voxel_mm[0] < BOTH_HALVES_MM:
+        return None
+    return np.array([1, 0, 0, -np.average(np.arange(len(widths)), weights=widths)])
 
 
 def focus_row(number: int, focus: Focus, divided: bool, scan: Scan) -> dict[str, Any]:

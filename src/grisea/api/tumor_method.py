@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -86,7 +85,7 @@ def find_tumor(method: TumorMethod, inputs: Inputs, progress: Progress) -> Findi
     if method.name == MODEL:
         return _by_model(inputs, progress)
     from grisea.brain.tumor import knowledge, luminosity
-    from grisea.brain.tumor.published import brain_for
+    from grisea.brain.tumor.search import brain_for
 
     seed = None if method.seed is None else _voxel(method.seed, inputs.first)
     used: Collection[str] = [sequence_for(inputs.images)]
@@ -107,9 +106,11 @@ def _by_model(inputs: Inputs, progress: Progress) -> Finding:
 
         progress("Finding the tumour")
         return find_in_slice(images, oriented, inputs.mask)
+    from grisea.brain.tumor.volume import find_in_volume
+
     progress("Aligning")
     head = assemble(images, oriented, inputs.mask)
-    return import_module("grisea.brain.tumor.volume").find_in_volume(head, progress)
+    return find_in_volume(head, progress)
 
 
 def _voxel(seed: Sequence[int], scan: Scan) -> tuple[int, ...]:

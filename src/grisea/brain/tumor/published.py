@@ -1,6 +1,5 @@
-"""What the two published methods share: the brain they search, masses, and the healthy rest."""
+"""What the two published methods share: healthy intensities, masses, and the healthy rest."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,15 +7,13 @@ import numpy as np
 from scipy import ndimage
 
 from grisea.brain.classical.brain import Brain
-from grisea.brain.classical.locate import STRIPPED, locate
 from grisea.brain.classical.tissue import Plan, segment
 from grisea.brain.tumor.finding import Finding
 from grisea.brain.tumor.foci import axial_axis
-from grisea.brain.tumor.section.find import _brain as brain_in_slice
 from grisea.cluster import kmeans
 from grisea.errors import Notice
 from grisea.filters.smooth import blur
-from grisea.image import Array, Image, uncrop
+from grisea.image import Array, uncrop
 
 # An opening at this scale cuts off cortex, vessels and meninges, which are up to 4 mm thick.
 OPENING_MM, ERODED, REGROWN = 2.0, 0.7, 0.1
@@ -36,18 +33,6 @@ class Staged(Finding):
     """A finding that shows its way. `details` describes the clusters."""
 
     stages: dict[str, Array]  # in order, on the whole grid
-
-
-def brain_for(
-    images: dict[str, Image], used: Collection[str], oriented: bool, mask: Image | None
-) -> Brain:
-    """With the sequences that a method uses, and the first one, which sets the grid."""
-    first = next(iter(images))
-    images = {name: image for name, image in images.items() if name in (first, *used)}
-    if 1 not in images[first].shape:
-        return locate(images, oriented, mask)
-    brain = brain_in_slice(images, oriented, mask)
-    return replace(brain, warnings=tuple(each for each in brain.warnings if each != STRIPPED))
 
 
 def spread(values: Array, sequence: str) -> tuple[float, float]:

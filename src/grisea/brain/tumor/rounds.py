@@ -16,7 +16,7 @@ from grisea.cluster.lloyd import Nearest
 from grisea.image import Array, Image
 
 POINTS, SLICE_POINTS = 8192, 1024  # a sample that settles the centres, or adapts them to a slice
-TOLERANCE, RESTARTS = 1e-4, 3  # the rules look at the order of the centres, not their decimals
+TOLERANCE, RESTARTS = 3e-4, 3  # the rules look at the order of the centres, not their decimals
 
 Rules = Callable[[Array], list[Verdict]]
 

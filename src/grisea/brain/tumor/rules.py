@@ -19,6 +19,7 @@ CLASSES = (AIR, EXTRACRANIAL, WHITE, UNKNOWN, FLUID, GRAY, PATHOLOGY, TUMOR, OTH
 CODES = {name: code for code, name in enumerate(CLASSES, 1)}  # in the maps of the stages
 
 ABNORMAL = 1.5  # a centre this far from healthy tissue is none: noise and bias move one less
+CLEARLY_ABNORMAL = 2.0  # for the parts of a divided cluster, which reach further into its tail
 BRIGHT = 1.0  # above grey matter in PD; with less, the brightest cortex would count
 ENHANCED = 1.5  # above white matter in T1
 MAX_PATHOLOGY = MAX_TUMOR = 3  # clusters
@@ -39,14 +40,14 @@ class Healthy:
     def enhances(self, center: Array) -> bool:
         return self.contrast and center[T1] > self.typical[WM, T1] + ENHANCED
 
-    def is_bright(self, center: Array) -> bool:
+    def is_bright(self, center: Array, margin: float = ABNORMAL) -> bool:
         """Brighter in PD than grey matter, and far from any mixture of two healthy tissues."""
         distances = []
         for one, other in pairwise(self.typical[[CSF, GM, WM]]):
             step = other - one
             share = np.clip((center - one) @ step / (step @ step + 1e-9), 0, 1)
             distances.append(np.linalg.norm(center - one - share * step))
-        return bool(center[PD] > self.typical[GM, PD] + BRIGHT and min(distances) > ABNORMAL)
+        return bool(center[PD] > self.typical[GM, PD] + BRIGHT and min(distances) > margin)
 
 
 def first_rules(centers: Array, inside: Array, healthy: Healthy) -> list[Verdict]:
@@ -85,11 +86,11 @@ def second_rules(centers: Array, healthy: Healthy) -> list[Verdict]:
 
 def closer_rules(centers: Array, healthy: Healthy) -> list[Verdict]:
     """Among the parts of one cluster, no ordering holds."""
-    return [_fallback(center, healthy) for center in centers]
+    return [_fallback(center, healthy, CLEARLY_ABNORMAL) for center in centers]
 
 
-def _fallback(center: Array, healthy: Healthy) -> Verdict:
-    if healthy.is_bright(center):
+def _fallback(center: Array, healthy: Healthy, margin: float = ABNORMAL) -> Verdict:
+    if healthy.is_bright(center, margin):
         return PATHOLOGY, "fallback: too bright in PD for healthy tissue"
     if healthy.enhances(center):
         return PATHOLOGY, "fallback: it enhances, though it is not high in PD"
