@@ -1,6 +1,6 @@
 """Derive the bundled atlas from the ICBM152 2009a maps that the nilearn wheel ships.
 
-    pip install nilearn && python scripts/build_atlas.py
+    pip install nilearn scikit-image && python scripts/build_atlas.py
 
 Every region is drawn here from coordinates on the template; no labelled scan is used.
 """
@@ -15,8 +15,9 @@ from scipy import ndimage
 from scipy.ndimage import distance_transform_edt as distance
 from scipy.ndimage import gaussian_filter as smooth
 from scipy.special import expit
+from skimage.segmentation import watershed
 
-from grisea.brain.atlas import ATLAS_FILE, FULL, Tissue, Zone
+from grisea.brain.atlas import ATLAS_FILE, FULL, Region, Tissue, Zone
 from grisea.brain.classify import ramp
 from grisea.image import Array, Image, translation
 
@@ -43,6 +44,16 @@ STEM = [
     ((0, -46, -80), (9, 9, 25), 0),  # top of the cord
     ((16, -46, -36), (9, 19, 8), 5),  # cerebellar peduncle and core
 ]
+# Well inside the cerebellum. The template's dark tentorium bounds it within this distance.
+CEREBELLUM, TENTORIUM_MM = [((23, -64, -38), (24, 23, 15), 0), ((0, -56, -22), (14, 12, 16), 0)], 12
+MIDBRAIN_TOP_MM = -6
+HORNS = [
+    ((21, -68, 4), (4, 14, 4), -15),
+    ((32, -20, -14), (6, 21, 9), -12),
+    ((31, -38, 0), (8, 11, 12), 0),
+]
+# The horns are too thin to show in the template's maps. A ventricle can grow this far.
+VENTRICLE_REACH_MM = 12
 
 
 def load(name: str) -> Image:
@@ -125,6 +136,24 @@ def zones(maps: dict[int, Array], outside: Array) -> dict[int, Array]:
     }
 
 
+def regions(world: Array, t1: Array, maps: dict[int, Array]) -> Array:
+    stem = (region(world, STEM) > 0.5) & (world[2] < MIDBRAIN_TOP_MM)
+    cerebellum = region(world, CEREBELLUM) > 0.5
+    below = world[2] < -32 + 0.3 * np.minimum(world[1] + 70, 0)
+    below &= world[1] < -28
+    near = (distance(~cerebellum) < TENTORIUM_MM) | (distance(~stem) < 4) | below
+    seeds = np.select([stem | cerebellum, ~near | (world[2] > 2)], [2, 1])
+    seeds[(world[2] >= MIDBRAIN_TOP_MM) & (world[1] > -36)] = 1
+    hindbrain = watershed(-smooth(t1, 1), seeds) == 2
+
+    # Nearer to a lateral ventricle than to any other CSF, so that large ones still lie within it.
+    ventricle = (maps[Tissue.VENTRICLE] > 0.4) | (region(world, HORNS) > 0.5)
+    away_mm = distance(~ventricle)
+    other = (maps[Tissue.CSF] > 0.35) & (away_mm > 3)
+    lateral = away_mm < np.minimum(distance(~other), VENTRICLE_REACH_MM)
+    return np.select([hindbrain, lateral], [Region.HINDBRAIN, Region.VENTRICLE]).astype(np.uint8)
+
+
 def build() -> None:
     t1 = load("t1")
     brain, gm, wm = t1.data > 0, load("gm").data, load("wm").data
@@ -148,6 +177,7 @@ def build() -> None:
     np.savez_compressed(
         ATLAS_FILE,
         maps=np.rint(FULL * np.clip(stack, 0, 1)).astype(np.uint8),
+        regions=regions(world, t1.data, maps)[(np.s_[::SPACING_MM],) * 3],
         affine=t1.affine @ np.diag([SPACING_MM] * 3 + [1]),
     )
 

@@ -1,5 +1,7 @@
 from . import cluster as cluster
 from . import measure as measure
+from .api.atlas import AtlasResult as AtlasResult
+from .api.atlas import learn_atlas as learn_atlas
 from .api.clusters import ClusterResult as ClusterResult
 from .api.clusters import cluster_images as cluster_images
 from .api.compare import CompareResult as CompareResult

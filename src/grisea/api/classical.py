@@ -16,13 +16,16 @@ from grisea.brain.head import assemble
 from grisea.brain.segmentation import FUSED, Segmentation
 from grisea.errors import InputError, Notice
 from grisea.image import Image
+from grisea.model.template import Template
 
 CSF_CLUSTERS = {"kmeans": 1, "gmm": 2, "mvq": 1, "meanshift": None, "fcm": 1}
 
 
-def segment_by(method: Method, inputs: Inputs, progress: Progress) -> Segmentation:
+def segment_by(
+    method: Method, inputs: Inputs, progress: Progress, atlas: Template | None = None
+) -> Segmentation:
     if method.name == MODEL:
-        return _by_model(method, inputs, progress)
+        return _by_model(method, inputs, progress, atlas)
     brain = find_brain(method, inputs, progress)
     progress("Clustering")
     return by_clustering(method, brain)
@@ -78,7 +81,9 @@ def _denoised(method: Method, inputs: Inputs, progress: Progress) -> dict[str, I
     }
 
 
-def _by_model(method: Method, inputs: Inputs, progress: Progress) -> Segmentation:
+def _by_model(
+    method: Method, inputs: Inputs, progress: Progress, atlas: Template | None
+) -> Segmentation:
     steps, oriented = preparation(method), inputs.first.oriented
     images, mask = _denoised(method, inputs, progress), inputs.mask
     warnings: tuple[Notice, ...] = ()
@@ -89,5 +94,5 @@ def _by_model(method: Method, inputs: Inputs, progress: Progress) -> Segmentatio
     if method.enhance:
         images = {name: steps["enhance"](image) for name, image in images.items()}
     progress("Aligning")
-    found = tissue.segment(assemble(images, oriented, mask, inputs.exclude), progress)
+    found = tissue.segment(assemble(images, oriented, mask, inputs.exclude, atlas), progress)
     return replace(found, warnings=(*warnings, *found.warnings))

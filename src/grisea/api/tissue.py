@@ -1,25 +1,31 @@
 """Tissue maps and volumes."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import nibabel as nib
 import numpy as np
 
+from grisea.api.choice import check_options
 from grisea.api.inputs import SEQUENCES, Inputs, confirm_doubtful_slice, read_inputs
 from grisea.api.method import MODEL, Method
 from grisea.api.results import Content, Result
-from grisea.api.run import Progress, running
+from grisea.api.run import Progress, Run, running
+from grisea.api.standard import StandardMaps, in_standard_space
+from grisea.api.tissue_sizes import lesion_columns, lesion_rows, maps_and_sizes, size_unit
 from grisea.brain.head import assemble
 from grisea.brain.segmentation import LESION_CODE, TISSUES, UNDIVIDED_CODE, Segmentation
 from grisea.brain.tissue import segment
-from grisea.image import Array, Image
+from grisea.errors import InputError
+from grisea.image import Image
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
+from grisea.model.template import Template
 from grisea.report.tissue import COLORS, tissue_report
 
 # Each class's label, name and colour. GMWM is where mean shift could not divide GM from WM.
@@ -43,6 +49,7 @@ class TissueResult(Result):
     mask: nib.Nifti1Image = field(repr=False)
     fractions: Mapping[str, nib.Nifti1Image] = field(repr=False)  # "GM", "WM", "CSF" and "L"
     corrected: Mapping[str, nib.Nifti1Image] = field(repr=False)  # by sequence, such as "t1"
+    mni: StandardMaps | None = field(repr=False)  # if it was asked for
     _segmentation: Segmentation = field(repr=False)
     _scan: Scan = field(repr=False)
 
@@ -69,8 +76,10 @@ class TissueResult(Result):
             "volumes.tsv": self._volume_rows(),
         }
         if "L" in self.fractions:
-            header = "\t".join(_lesion_columns(self._scan)) + "\n"
+            header = "\t".join(lesion_columns(self._scan)) + "\n"
             files["lesions.tsv"] = list(self.lesions) or header
+        if self.mni is not None:
+            files |= self.mni.files(SEQUENCES[next(iter(self.corrected))])
         if self.provenance["settings"]["dicom_seg"]:
             labels = self._segmentation.whole(self._segmentation.labels)
             names = {code: name for code, name, *_ in classes}
@@ -104,6 +113,8 @@ def segment_tissue(
     series: str | None = None,
     pixel_mm: float | None = None,
     dicom_seg: bool = False,
+    atlas: str | PathLike[str] | None = None,
+    mni: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> TissueResult:
@@ -113,11 +124,15 @@ def segment_tissue(
     They may have a skull or not, and need not be aligned. `mask` replaces the brain mask, and
     `exclude` marks voxels to leave out. With `dicom_seg`, `save` also writes a DICOM SEG.
     `method` is "model", "kmeans", "gmm", "mvq", "meanshift" or "fcm", or a `Method` with options.
+    `atlas` is a folder from `learn_atlas`. `mni` adds the warp and the maps in ICBM152 space.
     `progress` is called with the name of each step.
     """
     method = method if isinstance(method, Method) else Method(method)
     sources = dict(zip(SEQUENCES, (t1, t1c, t2, t2star, pd, flair), strict=True))
+    if method.name != MODEL:
+        check_options(method.name, {"atlas": atlas, "mni": mni}, ())
     with running("tissue", threads, progress) as run:
+        template, atlas_digest = (None, None) if atlas is None else _read_atlas(atlas, run)
         inputs = read_inputs(
             run, sources, study=study, mask=mask, exclude=exclude, series=series, pixel_mm=pixel_mm
         )
@@ -125,7 +140,9 @@ def segment_tissue(
         if dicom_seg:
             check_dicom_seg(scan)
         with run.naming_inputs():
-            found = _segment(method, inputs, run.step)
+            if mni and 1 in scan.image.shape:
+                raise InputError("One slice cannot be warped to MNI space. Leave out --mni.")
+            found = _segment(method, inputs, run.step, template)
         settings = {
             "method": method.name,
             **method.options,
@@ -133,15 +150,18 @@ def segment_tissue(
             "exclude": _digest(inputs.exclude),
             "pixel_mm": pixel_mm,
             "dicom_seg": dicom_seg,
+            "atlas": atlas_digest,
+            "mni": mni,
         }
         unit, voxel_size = size_unit(scan)
         maps, volumes = maps_and_sizes(found, voxel_size)
-        if found.lesions is not None:
-            maps["L"] = found.lesions.on_grid(found.mask.shape)
-            maps["WM"] = np.maximum(maps["WM"] - maps["L"], 0)
-            volumes |= found.lesions.sizes(voxel_size)
+        standard = None
+        if mni and found.normalization is not None:
+            run.step("Warping to MNI space")
+            standard = in_standard_space(found.normalization, found, maps)
         return TissueResult(
-            lesions=tuple(_lesion_rows(found, scan)),
+            mni=standard,
+            lesions=tuple(lesion_rows(found, scan)),
             volumes=volumes,
             unit=unit,
             partial=found.partial,
@@ -155,56 +175,29 @@ def segment_tissue(
         )
 
 
-def _segment(method: Method, inputs: Inputs, progress: Progress) -> Segmentation:
+def _segment(
+    method: Method, inputs: Inputs, progress: Progress, atlas: Template | None
+) -> Segmentation:
     if method != Method():
         from grisea.api.classical import segment_by
 
-        return segment_by(method, inputs, progress)
+        return segment_by(method, inputs, progress, atlas)
     progress("Aligning")
-    head = assemble(inputs.images, inputs.first.oriented, inputs.mask, inputs.exclude)
+    head = assemble(inputs.images, inputs.first.oriented, inputs.mask, inputs.exclude, atlas)
     found = segment(head, progress)
     confirm_doubtful_slice(inputs, found.warnings)
     return found
 
 
-def maps_and_sizes(
-    found: Segmentation, voxel_size: float
-) -> tuple[dict[str, Array], dict[str, float | None]]:
-    """A tissue that a method left mixed with another has no size."""
-    maps, sizes = dict(zip(TISSUES, found.fractions, strict=True)), found.sizes(voxel_size)
-    warned = {warning.name for warning in found.warnings}
-    if "gm-wm-merged" in warned:
-        undivided = maps["GM"] * (found.labels == UNDIVIDED_CODE)
-        maps |= {"GM": maps["GM"] - undivided, "GMWM": undivided}
-        sizes |= dict.fromkeys(("GM", "WM"))
-    if "csf-merged" in warned:
-        sizes |= dict.fromkeys(("CSF", "brain", "brain_parenchymal_fraction"))
-    return maps, sizes
+def _read_atlas(folder: str | PathLike[str], run: Run) -> tuple[Template, dict[str, str]]:
+    from grisea.brain.study_atlas import MAP_NAMES, as_atlas
+    from grisea.io.template import DESCRIPTION, MAPS, read_template
 
-
-def _lesion_columns(scan: Scan) -> tuple[str, ...]:
-    center = ("column", "row") if scan.is_picture else ("x_mm", "y_mm", "z_mm")
-    return "lesion", f"size_{size_unit(scan)[0]}", "place", "side", *center
-
-
-def _lesion_rows(found: Segmentation, scan: Scan) -> Iterator[dict[str, Any]]:
-    for number, lesion in enumerate(found.lesions.each if found.lesions else (), 1):
-        center = lesion.center
-        if scan.is_picture:
-            x, y, _ = nib.affines.apply_affine(np.linalg.inv(found.grid.affine), center)
-            center = x, found.grid.shape[1] - 1 - y
-        size = round(lesion.voxels * size_unit(scan)[1], 4)
-        place = "periventricular" if lesion.periventricular else "deep"
-        side = lesion.side if found.oriented else None
-        cells = number, size, place, side, *np.round(center, 1).tolist()
-        yield dict(zip(_lesion_columns(scan), cells, strict=True))
-
-
-def size_unit(scan: Scan) -> tuple[str, float]:
-    """What sizes are given in, and the size of one voxel."""
-    if not scan.is_picture:
-        return "ml", scan.image.voxel_ml
-    return ("mm2", float(scan.image.voxel_mm[:2].prod())) if scan.has_mm else ("pixels", 1.0)
+    stored = read_template(folder, "atlas")
+    run.sources += [Path(folder, name) for name in (DESCRIPTION, MAPS)]
+    if stored.names != MAP_NAMES:
+        raise InputError(f"{folder} has other maps than an atlas. Learn it again.")
+    return as_atlas(stored.maps), {"sha256": stored.sha256}
 
 
 def _digest(mask: Image | None) -> dict[str, str] | None:

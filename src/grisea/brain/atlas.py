@@ -37,6 +37,14 @@ class Zone(IntEnum):
     NEAR_VENTRICLE = len(Tissue) + 1  # where a large ventricle could reach
 
 
+class Region(IntEnum):
+    """The parts that are measured on their own. Each takes in the CSF around it."""
+
+    CEREBRUM = 0
+    HINDBRAIN = 1  # cerebellum and brainstem
+    VENTRICLE = 2  # where any CSF belongs to a lateral ventricle
+
+
 INSIDE = slice(Tissue.SKULL)
 AROUND = slice(Tissue.SKULL, Tissue.ORBIT)  # what is outside and holds no fluid
 FULL = 255  # the stored value of a map that is 1
@@ -62,6 +70,12 @@ def load_atlas() -> Template:
     to_priors /= np.maximum(to_priors.sum(0), 1)
     to_priors[Tissue.VENTRICLE, Zone.NEAR_VENTRICLE] = VENTRICLE_FLOOR
     return Template(maps, to_priors / FULL)
+
+
+@cache
+def load_regions() -> Image:
+    with np.load(ATLAS_FILE) as stored:
+        return Image(stored["regions"], stored["affine"])
 
 
 @cache

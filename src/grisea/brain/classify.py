@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grisea.brain.atlas import AROUND, FULL, Tissue, load_atlas
+from grisea.brain.atlas import AROUND, FULL, Tissue
 from grisea.brain.fitting import HeadFit
 from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
@@ -45,7 +45,7 @@ def classify(fitted: HeadFit, voxels: Voxels) -> Array:
     region = voxels.region
     evidence = np.zeros((len(KINDS), *region.shape), np.float32)
     evidence[OUT if fitted.head.given_mask is None else CSF] = 1
-    to_priors = load_atlas().to_priors
+    to_priors = fitted.head.atlas.to_priors
     fluid = Fluid.of(fitted.fit)
 
     def weigh(slab: slice, block: slice) -> None:

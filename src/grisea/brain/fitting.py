@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grisea.brain.atlas import AROUND, INSIDE, Tissue, intracranial, load_atlas, near_skull
+from grisea.brain.atlas import AROUND, INSIDE, Tissue, intracranial, near_skull
 from grisea.brain.background import measured
 from grisea.brain.fluid import Fluid
 from grisea.brain.head import Head
@@ -14,6 +14,7 @@ from grisea.image import Array, Image
 from grisea.model.fit import Fit, Problem, Stage, improve
 from grisea.model.mixture import Design
 from grisea.model.sample import Sample
+from grisea.model.template import Template
 
 T = Tissue
 # One source for each class in the skull, numbered as the class is; then several for each outside.
@@ -75,12 +76,17 @@ def fit_head(head: Head) -> HeadFit:
 def start_head(head: Head) -> HeadFit:
     values, scales, noise = _intensities(head)
     sample = Sample.take(near_skull(SAMPLE_REACH_MM), head.grid, head.world_to_atlas)
-    allowed = np.ones((len(T), len(sample.nodes)), np.float32)
-    if head.given_mask is not None:
-        allowed = np.where(head.given_mask.ravel()[sample.voxels], np.float32(1), BEYOND_MASK)
-    gauges = GAUGES * (not head.unbiased)
-    problem = Problem(sample, values[:, sample.voxels], load_atlas(), allowed, gauges)
+    unmasked = None if head.given_mask is None else head.given_mask.ravel()[sample.voxels]
+    problem = problem_of(sample, values[:, sample.voxels], head.atlas, unmasked)
+    problem = replace(problem, gauges=GAUGES * (not head.unbiased))
     return HeadFit(head, values, scales, noise, start_fit(problem))
+
+
+def problem_of(sample: Sample, values: Array, atlas: Template, unmasked: Array | None) -> Problem:
+    allowed = np.ones((len(T), len(sample.nodes)), np.float32)
+    if unmasked is not None:
+        allowed = np.where(unmasked, np.float32(1), BEYOND_MASK)
+    return Problem(sample, values, atlas, allowed, GAUGES)
 
 
 def start_fit(problem: Problem) -> Fit:

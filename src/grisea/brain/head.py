@@ -9,13 +9,14 @@ import numpy as np
 
 from grisea.align.register import register
 from grisea.align.resample import resample
-from grisea.brain.atlas import intracranial, near_skull
+from grisea.brain.atlas import intracranial, load_atlas, near_skull
 from grisea.brain.background import measured, trimmed, without_background
 from grisea.brain.pose import find_pose
 from grisea.errors import InputError
 from grisea.filters.regions import fill_holes
 from grisea.image import Array, Box, Image, indices, transform, translation
 from grisea.model.sample import Sample
+from grisea.model.template import Template
 from grisea.parallel import each
 
 # The work is confined to a box that reaches this far beyond the atlas's inner skull.
@@ -37,6 +38,7 @@ class Head:
     world_to_atlas: Array
     given_mask: Array | None  # where the scan was stripped, or the user's mask
     excluded: Array | None
+    atlas: Template  # the bundled one, or a study's own in the same space
     unbiased: bool = False  # the scans have been corrected already, so no bias field is fitted
 
     @property
@@ -63,6 +65,7 @@ def assemble(
     oriented: bool = True,
     mask: Image | None = None,
     exclude: Image | None = None,
+    atlas: Template | None = None,
 ) -> Head:
     """Place the first image in the atlas, and bring the others and the masks onto its grid."""
     (name, whole), *others = images.items()
@@ -80,7 +83,8 @@ def assemble(
         sequences[key] = resample(clean, grid, motions[key])
     given = _kept_by_stripping(grid, world_to_atlas) if mask is None else mask_on(mask, grid)
     excluded = None if exclude is None else mask_on(exclude, grid)
-    return Head(images, motions, box, sequences, oriented, world_to_atlas, given, excluded)
+    atlas = atlas or load_atlas()
+    return Head(images, motions, box, sequences, oriented, world_to_atlas, given, excluded, atlas)
 
 
 def mask_on(mask: Image, grid: Image) -> Array:

@@ -7,9 +7,10 @@ is above 0 where it can be nothing else. A lesion is a connected extent that hol
 import numpy as np
 from scipy import ndimage
 
-from grisea.brain.atlas import Tissue, Zone
+from grisea.brain.atlas import Region, Tissue, Zone
 from grisea.brain.classify import CSF, GM, WM, ramp
 from grisea.brain.fitting import HeadFit
+from grisea.brain.regions import RIGHT
 from grisea.brain.segmentation import Lesion, Lesions
 from grisea.brain.voxels import Voxels
 from grisea.image import Array, indices, transform
@@ -110,9 +111,8 @@ def _toward_gray(fitted: HeadFit, values: Array, channels: list[int]) -> Array:
 
 
 def _inner(voxels: Voxels) -> Array:
-    """From 0 to 1: CSF that lies here is in a lateral ventricle, not a sulcus."""
-    maps = voxels.stored_maps
-    return ramp(maps[T.VENTRICLE] * np.float32(5) + maps[Zone.DEEP], 0, 255)
+    """Where CSF is in a lateral ventricle, not a sulcus."""
+    return voxels.codes % RIGHT == Region.VENTRICLE.value
 
 
 def _in_atlas(fitted: HeadFit, voxels: Voxels, at: Array) -> Array:

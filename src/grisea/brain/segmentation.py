@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from grisea.brain.standard import Normalization
 from grisea.errors import Notice
 from grisea.image import Array, Box, Image, uncrop
 
@@ -70,7 +71,10 @@ class Segmentation:
     partial: bool  # part of the brain is outside the scan
     oriented: bool  # left and right are known
     excluded_voxels: int = 0
-    lesions: Lesions | None = None  # only the default method looks for them
+    # The default method alone gives these three.
+    lesions: Lesions | None = None
+    regional: Array | None = None  # the fractions' sums: tissues x sides x regions
+    normalization: Normalization | None = None
     warnings: tuple[Notice, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)  # for the provenance
 

@@ -14,10 +14,12 @@ from grisea.brain.fitting import HeadFit, fit_head
 from grisea.brain.fractions import unmix, unmixer_for
 from grisea.brain.head import Head
 from grisea.brain.lesions import take_lesions
+from grisea.brain.regions import regional_sums
 from grisea.brain.segmentation import LESION_CODE, Distribution, Segmentation, label_codes
+from grisea.brain.standard import Normalization
 from grisea.brain.voxels import at_every_voxel
 from grisea.errors import Notice
-from grisea.image import Array, uncrop
+from grisea.image import Array, Image, uncrop
 
 # Two shares that differ by less than the noise, or at most by this, are a tie.
 MAX_TIE = 0.12
@@ -33,11 +35,14 @@ def segment(head: Head, progress: Progress) -> Segmentation:
     bias = gains(fitted)
     cut = quality.cut_warnings(figures)
     sizes_ml = maps["fractions"][GM:].sum((1, 2, 3), dtype=float) * head.grid.voxel_ml
+    warp = np.stack(list(fitted.fit.warp.field.values), 3)
+    lattice = fitted.fit.problem.sample.lattice
     return Segmentation(
         **maps,
         corrected={name: corrected(head.on_whole_grid(name), gain) for name, gain in bias.items()},
         gains=bias,
         distributions=_distributions(fitted),
+        normalization=Normalization(head.world_to_atlas, Image(warp, lattice.affine)),
         stripped=head.given_mask is not None,
         partial=bool(cut),
         oriented=head.oriented,
@@ -90,6 +95,7 @@ def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:
         "fractions": voxels.on_grid(shares),
         "labels": labels,
         "lesions": lesions,
+        "regional": regional_sums(voxels.codes, shares),
         "excluded_voxels": np.count_nonzero(inside) - np.count_nonzero(kept),
     }
     return maps, unmixer.mixture.means

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from grisea.align.resample import resample, sample
-from grisea.brain.atlas import FULL, Tissue, Zone, load_atlas, near_skull
+from grisea.brain.atlas import FULL, Tissue, Zone, near_skull
 from grisea.brain.fitting import HeadFit
 from grisea.brain.head import Head
+from grisea.brain.regions import region_codes
 from grisea.filters.smooth import blur, shrink
 from grisea.image import Array, Box, Image, bounding_box, indices, transform
 from grisea.parallel import each, in_blocks
@@ -27,6 +28,7 @@ class Voxels:
     flat: Array  # indices into `region`
     values: Array  # channels, denoised and free of bias
     stored_maps: Array  # the warped atlas, in bytes
+    codes: Array  # of the region and side
     planes: Array  # where each plane's voxels start, and the last one's end
 
     def maps(self, block: slice | Array) -> Array:
@@ -76,7 +78,7 @@ class Voxels:
 
 
 def at_every_voxel(fitted: HeadFit) -> Voxels:
-    head, atlas = fitted.head, load_atlas()
+    head = fitted.head
     mask = _near_brain(fitted) if head.given_mask is None else head.given_mask
     box = bounding_box(mask, 1)
     region = Image(mask, head.grid.affine).crop(box)
@@ -84,14 +86,16 @@ def at_every_voxel(fitted: HeadFit) -> Voxels:
     planes = np.cumsum([0, *map(np.count_nonzero, region.data)])
     values = np.empty((len(fitted.values), len(flat)), np.float32)
     maps = np.empty((len(Tissue) + len(Zone), len(flat)), np.uint8)
-    voxels = Voxels(region, box, flat, values, maps, planes)
+    codes = np.empty(len(flat), np.uint8)
+    voxels = Voxels(region, box, flat, values, maps, codes, planes)
     to_atlas = head.world_to_atlas @ region.affine
     channels = [channel.reshape(mask.shape)[box] for channel in fitted.values]
 
     def fill(slab: slice, block: slice) -> None:
         points, gains = fitted.fit.at(transform(to_atlas, indices(flat[block], region.shape)))
         values[:, block] = [channel[slab][region.data[slab]] for channel in channels] / gains
-        maps[:, block] = (atlas.maps_at(points) + 0.5).astype(np.uint8)
+        maps[:, block] = (head.atlas.maps_at(points) + 0.5).astype(np.uint8)
+        codes[block] = region_codes(points)
 
     voxels.in_slabs(fill)
     return voxels

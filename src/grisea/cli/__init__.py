@@ -6,7 +6,7 @@ from grisea.cli.app import app, main
 
 # Each module adds its commands to `app`, and imports the library only when one of them runs.
 COMMAND_MODULES = (
-    *("tissue", "tumor", "cord", "cohort", "gui"),
+    *("tissue", "tumor", "cord", "atlas", "cohort", "gui"),
     *("prepare", "classical", "scoring", "files", "fsl"),
 )
 for _module in COMMAND_MODULES:

@@ -16,22 +16,22 @@ from grisea.cli.options import Output, PixelMm, Threads
 @app.command()
 def tissue(
     output: Output,
-    study: Annotated[
-        Path | None, typer.Argument(help="A DICOM study, to pick the sequences from.")
-    ] = None,
-    t1: Annotated[Path | None, typer.Option(help="T1-weighted scan.")] = None,
-    t1c: Annotated[Path | None, typer.Option(help="T1 with contrast agent.")] = None,
-    t2: Annotated[Path | None, typer.Option(help="T2-weighted scan.")] = None,
-    t2star: Annotated[Path | None, typer.Option(help="T2*-weighted scan.")] = None,
-    pd: Annotated[Path | None, typer.Option(help="Proton-density scan.")] = None,
-    flair: Annotated[Path | None, typer.Option(help="FLAIR scan.")] = None,
-    mask: Annotated[Path | None, typer.Option(help="Your own brain mask.")] = None,
+    study: shared.Study = None,
+    t1: shared.T1 = None,
+    t1c: shared.T1c = None,
+    t2: shared.T2 = None,
+    t2star: shared.T2star = None,
+    pd: shared.Pd = None,
+    flair: shared.Flair = None,
+    mask: shared.Mask = None,
     exclude: Annotated[Path | None, typer.Option(help="A mask of voxels to leave out.")] = None,
-    series: Annotated[
-        str | None, typer.Option(help="The DICOM series to take: 3,5 or t1=3,flair=5.")
-    ] = None,
+    series: shared.StudySeries = None,
     pixel_mm: PixelMm = None,
-    dicom_seg: Annotated[bool, typer.Option("--dicom-seg", help="Also write a DICOM SEG.")] = False,
+    dicom_seg: shared.DicomSeg = False,
+    atlas: Annotated[Path | None, typer.Option(help="What `atlas learn` wrote.")] = None,
+    mni: Annotated[
+        bool, typer.Option("--mni", help="Also write the warp, and the maps in ICBM152 space.")
+    ] = False,
     method: Annotated[str, typer.Option(help=f"model, {shared.CLUSTERING}.")] = "model",
     denoise: Annotated[str | None, typer.Option(help=f"{shared.DENOISING}.")] = None,
     enhance: Annotated[str | None, typer.Option(help=f"{shared.ENHANCING}.")] = None,
@@ -75,11 +75,13 @@ def tissue(
     result = run_and_save(
         grisea.segment_tissue,
         output,
-        _names([key for key, path in sequences.items() if path or study], chosen, dicom_seg),
+        _names([key for key, path in sequences.items() if path or study], chosen, dicom_seg, mni),
         threads,
         study=study,
         method=chosen,
         dicom_seg=dicom_seg,
+        atlas=atlas,
+        mni=mni,
         **sequences,
         **options,
     )
@@ -96,9 +98,12 @@ def demo(output: Output = Path("grisea-demo"), threads: Threads = None) -> None:
     typer.echo(_summary(run_and_save(grisea.demo, output, names, threads), output))
 
 
-def _names(sequences: list[str], method: "grisea.Method", dicom_seg: bool = False) -> list[str]:
+def _names(
+    sequences: list[str], method: "grisea.Method", dicom_seg: bool = False, mni: bool = False
+) -> list[str]:
     """Every file that the result may have."""
     from grisea.api.inputs import SEQUENCES
+    from grisea.api.standard import standard_names
 
     state = "biascorr" if method.name == "model" or method.bias_correct else "preproc"
     classes = ["GM", "WM", "CSF", *{"meanshift": ["GMWM"], "model": ["L"]}.get(method.name, [])]
@@ -108,6 +113,7 @@ def _names(sequences: list[str], method: "grisea.Method", dicom_seg: bool = Fals
         *("dseg.*", "dseg.tsv", "label-brain_mask.*", "volumes.tsv", "report.html"),
         *["lesions.tsv"] * (method.name == "model"),
         *["dseg.dcm"] * dicom_seg,
+        *(name for key in sequences if mni for name in standard_names(SEQUENCES[key], classes)),
     ]
 
 
