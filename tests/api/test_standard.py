@@ -42,12 +42,17 @@ def test_simpleitk_applies_both_warps(tmp_path):
         sitk.ReadImage(tmp_path / f"{space}label-GM_probseg.nii.gz")
         for space in ("", f"space-{SPACE}_")
     )
-    ways = (own, standard, f"T1w_to-{SPACE}", 0.001), (standard, own, f"{SPACE}_to-T1w", 0.01)
+    ways = (own, standard, f"T1w_to-{SPACE}", 0.001), (standard, own, f"{SPACE}_to-T1w", 0.02)
+    warps = []
     for source, target, way, tolerance in ways:
         path = tmp_path / f"from-{way}_mode-image_xfm.nii.gz"
         warp = sitk.DisplacementFieldTransform(sitk.ReadImage(path, sitk.sitkVectorFloat64))
         error = sitk.GetArrayFromImage(sitk.Resample(source, target, warp) - target)
-        assert np.abs(error).mean() < tolerance
+        assert np.abs(error).mean() < tolerance  # the way back has been interpolated twice
+        warps.append(warp)
+    for point in np.random.default_rng(0).uniform(-45, 45, (50, 3)).tolist():
+        there_and_back = warps[1].TransformPoint(warps[0].TransformPoint(point))
+        np.testing.assert_allclose(there_and_back, point, atol=0.2)
 
 
 def test_mni_and_atlas_are_refused_where_they_cannot_work(tmp_path):

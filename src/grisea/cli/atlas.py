@@ -8,6 +8,7 @@ import typer
 
 import grisea
 from grisea.cli.app import app
+from grisea.cli.cohort import Nprocs, Scheduler, spreading
 from grisea.cli.console import run_and_save, summarize
 from grisea.cli.options import Output, Series, Threads
 
@@ -20,11 +21,15 @@ def learn(
     scans: Annotated[list[Path], typer.Argument(help="One scan of each head.")],
     output: Output,
     series: Series = None,
+    nprocs: Nprocs = None,
+    scheduler: Scheduler = None,
     threads: Threads = None,
 ) -> None:
     """Adapt the bundled atlas to a cohort, with no labels, for `tissue --atlas`."""
     from grisea.io.template import DESCRIPTION, MAPS
 
     names = [DESCRIPTION, MAPS, "history.tsv", "report.html"]
-    run_and_save(partial(grisea.learn_atlas, scans), output, names, threads, series=series)
+    with spreading(nprocs, scheduler) as spread:
+        call = partial(grisea.learn_atlas, [scan.absolute() for scan in scans], **spread)
+        run_and_save(call, output, names, threads, series=series)
     summarize(f"Open {output / 'report.html'}")
