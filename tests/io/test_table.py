@@ -73,3 +73,9 @@ def test_a_required_column_tells_the_header_from_a_title(table):
 def test_refusals(table, content, cause):
     with pytest.raises(InputError, match=rf"a\.csv.*{cause}"):
         read_table(table(content))
+
+
+@pytest.mark.parametrize("cells", ["1.200,5\t23.000", "1,200.5\t23,000"])
+def test_one_clear_number_tells_the_others_thousands(tmp_path, cells):
+    (tmp_path / "t.tsv").write_text("id\tsum\na\t{}\nb\t{}\n".format(*cells.split()))
+    assert [row["sum"] for row in read_table(tmp_path / "t.tsv")] == ["1200.5", "23000"]

@@ -126,10 +126,10 @@ def _text(cell: str) -> str | None:
 
 
 def _use_decimal_points(rows: list[Row], column: str, delimiter: str, name: str) -> None:
-    plain = {value: _ungrouped(value) for row in rows if (value := row[column])}
+    plain = _ungrouped({value for row in rows if (value := row[column])})
     if not all(map(NUMBER.fullmatch, plain.values())):
         return
-    commas = [value for value in plain.values() if "," in value]
+    commas = sorted(value for value in plain.values() if "," in value)
     # Semicolons are what a spreadsheet writes where the comma is the decimal sign.
     if commas and delimiter != ";" and all(map(THOUSANDS.fullmatch, commas)):
         raise InputError(
@@ -140,8 +140,9 @@ def _use_decimal_points(rows: list[Row], column: str, delimiter: str, name: str)
         row[column] = (value := row[column]) and plain[value].replace(",", ".")
 
 
-def _ungrouped(value: str) -> str:
-    """Without the sign between thousands, where that cannot be a decimal sign."""
-    match = GROUPED.fullmatch(value)
-    sure = match and (match[1] not in ".," or match[2] or match[3])
-    return value.replace(match[1], "") if match and sure else value
+def _ungrouped(values: set[str]) -> dict[str, str]:
+    """Without the sign between thousands, where one value shows that it is no decimal sign."""
+    matches = [match for value in values if (match := GROUPED.fullmatch(value))]
+    signs = {match[1] for match in matches if match[1] not in ".," or match[2] or match[3]}
+    plain = {match[0]: match[0].replace(match[1], "") for match in matches if match[1] in signs}
+    return {value: plain.get(value, value) for value in values}
