@@ -50,6 +50,15 @@ def test_a_session_s_own_age_counts_and_sets_the_order(study):
     assert (rows[FIRST]["age"], rows[FIRST]["baseline"]) == ("70", "ses-post")
 
 
+def test_ids_whose_zeros_a_spreadsheet_dropped_still_join(put, tmp_path):
+    for name in ("007", "01", "1"):
+        put(tmp_path / "raw", f"sub-{name}_T1w")
+    (tmp_path / "raw/participants.tsv").write_text("participant_id;Age\n7;70,5\n1;60\n")
+    create(tmp_path / "out", "tissue")
+    ages = {name: row["age"] for name, row in by_scan(tmp_path / "raw", tmp_path / "out").items()}
+    assert ages == {"sub-007": "70.5", "sub-01": None, "sub-1": "60"}
+
+
 def test_marks(study):
     _, out = study
     mark_scan(out, FIRST, "fail", "moved\ta lot")
@@ -102,7 +111,7 @@ def test_an_outlier_is_one_for_its_age_and_comes_first(finished, tmp_path):
         age = 20 + number
         gm = 800 - 4 * age + random.uniform(-10, 10) + {50: 120, 5: -60}.get(number, 0)
         provenance["cohort"]["volumes"]["GM"] = gm
-        provenance["cohort"]["files"] = {"report.html": f"{number}.html"}
+        provenance["cohort"]["files"] = {"report.html": f"sub-{number}.html"}
         Place(out, {"sub": str(number)}).write("provenance.json", provenance)
         lines.append(f"{number},x.nii,{age}")
     Place(out, {"sub": "59"}).write("failure.json", {"cause": "<script>"})
@@ -113,5 +122,5 @@ def test_an_outlier_is_one_for_its_age_and_comes_first(finished, tmp_path):
     assert [row["scan"] for row in result.rows if row["cause"]] == ["sub-58", "sub-59"]
     assert "such as sub-0" in result.warnings[-1].message
     page = result.report()
-    assert page.index("/50.html") < page.index("/5.html") < page.index("/1.html")
+    assert page.index("-50.html") < page.index("-5.html") < page.index("-1.html")
     assert "<script>" not in page

@@ -93,9 +93,16 @@ def test_a_table(tmp_path):
     )
     assert first.name == "sub-Zoe1_ses-A"
     assert first.files == {"t1": tmp_path / "a" / "t1.nii", "mask": tmp_path / "m.nii"}
-    assert first.facts["age"] == "70.5"
+    assert (first.facts["age"], first.facts["participant_id"]) == ("70.5", "Zoë_1")
     assert (second.name, "has none of" in second.problem) == ("sub-2", True)
     assert "'fliar'" in unused_columns(tasks)[0].message
+
+
+def test_ids_as_programs_and_other_scripts_spell_them(tmp_path):
+    first, second, third = from_table(tmp_path, "id,run,t1\n7.0,2.0,x\n李1,,y\n王1,,z\n")
+    assert first.name == "sub-7_run-2"
+    assert second.name != third.name
+    assert second.name.isascii()
 
 
 def test_without_ids_a_scan_s_name_does_not_depend_on_its_row(tmp_path):

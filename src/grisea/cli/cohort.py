@@ -25,10 +25,7 @@ SOME_FAILED = 3  # the exit status
 LISTS = ("--participant-label", "--session-label", "--outputs")
 
 Nprocs = Annotated[
-    int | None,
-    typer.Option(
-        "--nprocs", "--n_cpus", help="The cores to use, each in a process. Default: all that fit."
-    ),
+    int | None, typer.Option("--nprocs", "--n_cpus", help="Use this many cores, each in a process.")
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -73,6 +70,7 @@ def run(
         list[str] | None, typer.Option(help="Keep only these, such as: dseg GM_probseg report")
     ] = None,
     method: Annotated[str | None, typer.Option(help="As in `tissue` or `tumor`.")] = None,
+    template: Annotated[Path | None, typer.Option(help="cord: what `cord learn` wrote.")] = None,
     nprocs: Nprocs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -87,9 +85,9 @@ def run(
     if level == "group":
         group = grisea.run_group(source, output, job=job, **which)
         warn(group.warnings)
-        return typer.echo(f"{len(group.rows)} scans. Open {output / 'group_report.html'}")
+        return typer.echo(f"Open {output / 'group_report.html'}")
     how: dict[str, Any] = {"nprocs": nprocs, "scheduler": scheduler, "outputs": outputs}
-    how |= {"job": job or "tissue", "method": method}
+    how |= {"job": job or "tissue", "method": method, "template": template}
     with _progress() as progress:
         result = grisea.run_participants(source, output, progress=progress, **which, **how)
     warn(result.warnings)
@@ -97,6 +95,18 @@ def run(
     typer.echo("{} done, {} up to date, {} failed.".format(*counts))
     if result.failed:
         raise typer.Exit(SOME_FAILED)
+
+
+@contextmanager
+def spreading(nprocs: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
+    """The `map` argument of a call that learns a template, if either option was given."""
+    if nprocs is None and scheduler is None:
+        yield {}
+        return
+    from grisea.cohort.workers import worker_map
+
+    with worker_map(nprocs, scheduler) as map:
+        yield {"map": map}
 
 
 @contextmanager

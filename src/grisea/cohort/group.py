@@ -24,7 +24,7 @@ from grisea.io.table import Row
 from grisea.parallel import each
 from grisea.report.group import Line, Measure, group_report
 
-UNITLESS = ("fraction", "count", CONTRAST)
+UNITLESS = ("fraction", "count", "_mm", CONTRAST)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,7 +75,9 @@ def run_group(
             rows=_rows(entries, root),
             _lines=lines,
             _measures=list(_measures(entries, (*chosen.charted, CONTRAST))),
-            **run.record({"job": chosen.name}, _warnings(lines, strays, source)),
+            **run.record(
+                {"job": chosen.name}, [*_warnings(lines, strays, source), *_ageless(entries)]
+            ),
         )
         publish(result.files(), root, result.provenance, result.sources, GROUP)
     return result
@@ -116,6 +118,14 @@ def _warnings(lines: list[Line], strays: set[str], source: Path) -> Iterator[Not
     if strays:
         message = f"{source.name} no longer lists {len(strays)} of the results, such as"
         yield Notice("left-out", f"{message} {min(strays)}. They have no row.")
+
+
+def _ageless(entries: list[Entry]) -> Iterator[Notice]:
+    """Also catches an ID that the table of participants spells in another way."""
+    ageless = [entry for entry in entries if entry.age is None and entry.counts]
+    if ageless and any(entry.facts.get("age") for entry in entries):
+        message = f"{len(ageless)} of {len(entries)} scans have no age that is a number, such as"
+        yield Notice("no-age", f"{message} {ageless[0].scan.name}. They are not drawn against age.")
 
 
 def _column(name: str, unit: str | None) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ GROUP = "group_"  # before the names of the group's files
 # What BIDS has no name for.
 IGNORED = (
     *(f"*_{name}" for name in (PROVENANCE, FAILURE, MARK)),
-    *("*.html", "*.png", "*_xfm.*", "*_volumes.tsv", "*_lesions.tsv", "*_foci.tsv", "*_areas.tsv"),
+    *(f"*_{name}.tsv" for name in ("volumes", "lesions", "foci", "areas", "means")),
+    *("*.html", "*.png", "*_xfm.*", "*_warp.nii.gz", "*_parameters.json"),
 )
 
 
@@ -35,7 +37,7 @@ class Place:
     def prefix(self) -> str:
         return joined(self.entities) + "_"
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         parts = (f"{key}-{self.entities[key]}" for key in ("sub", "ses") if key in self.entities)
         return self.root.joinpath(*parts, "anat")

@@ -9,11 +9,12 @@ from grisea.io.bids import Name
 
 # A file is of a kind if the word is its suffix, or the value of one of its entities.
 KINDS = {
-    **{kind: kind for kind in ("dseg", "probseg", "mask", "report", "volumes", "lesions", "foci")},
-    **{kind: kind for kind in ("areas", "xfm", "biascorr", "preproc", "GM", "WM", "CSF", "L")},
+    **{kind: kind for kind in ("dseg", "probseg", "mask", "biascorr", "preproc", "report")},
+    **{kind: kind for kind in ("volumes", "lesions", "foci", "areas", "means", "parameters")},
+    **{kind: kind for kind in ("xfm", "warp", "GM", "WM", "CSF", "L", "brain", "tumor", "tissue")},
     "mni": "MNI152NLin2009aSym",
 }
-SEGMENTATIONS = ("dseg", "probseg", "mask", "xfm")
+NOT_SCANS = ("dseg", "probseg", "mask", "xfm", "warp")
 
 
 def checked_outputs(outputs: str | Iterable[str] | None) -> list[str] | None:
@@ -45,5 +46,5 @@ def sidecars(names: Iterable[str], stripped: bool) -> dict[str, Content]:
     return {
         str(Name(name.entities, name.suffix, ".json")): json.dumps({"SkullStripped": stripped})
         for name in map(Name.parse, names)
-        if name.extension == ".nii.gz" and name.suffix not in SEGMENTATIONS
+        if name.extension == ".nii.gz" and name.suffix not in NOT_SCANS
     }

@@ -16,11 +16,9 @@ from grisea.cohort.jobs import Job, job_named
 from grisea.cohort.outputs import checked_outputs
 from grisea.cohort.scans import Labels, Task, find_tasks, unused_columns
 from grisea.cohort.work import Outcome, Plan, fail, is_current, work
-from grisea.cohort.workers import killed_its_worker, worker_count, workers
+from grisea.cohort.workers import DIED, killed_its_worker, worker_count, workers
 from grisea.errors import InputError, Notice
 from grisea.parallel import each, usable_cores
-
-DIED = "It killed its worker, probably for lack of memory. Allow more, or lower --nprocs."
 
 # Called with how many scans are finished, how many this run has to do, and the latest's outcome.
 CohortProgress = Callable[[int, int, Outcome | None], None]
@@ -89,12 +87,11 @@ def _plan(root: Path, job: Job, outputs: list[str] | None, options: dict[str, An
     for name, value in options.items():
         if name not in job.options:
             raise InputError(f"--{name} does not apply to the {job.name} job. Leave it out.")
+        job.options[name](value)
         if name in ("atlas", "template"):
             options[name] = Path(value).expanduser().absolute()
             value = fingerprint(options[name])["content"]
         settings[name] = value
-    if options:
-        job.check(**options)
     return Plan(root, job.name, options, outputs, settings)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from grisea.cohort.scans import Task, label
@@ -17,7 +17,11 @@ PARTICIPANTS = "participants.tsv"
 def facts_of(source: Path, tasks: list[Task]) -> Iterator[Row]:
     """A session's own value, such as its age, overrules the person's."""
     root = source if source.is_dir() else source.parent
-    sidecars, indexed = Sidecars(root), cache(_indexed)
+    labels = [task.entities["sub"] for task in tasks]
+    # A spreadsheet drops leading zeros.
+    known = {text: text for text in labels}
+    known = {text.lstrip("0") or "0": text for text in labels if text.isdecimal()} | known
+    sidecars, indexed = Sidecars(root), cache(partial(_indexed, known=known))
     for task in tasks:
         person, session = task.entities["sub"], task.entities.get("ses")
         facts = {"scanner": _scanner(sidecars, task)}
@@ -32,14 +36,15 @@ def _overruled(facts: Row, others: Row) -> Row:
     return facts | {column: text or facts.get(column) for column, text in others.items()}
 
 
-def _indexed(path: Path) -> dict[tuple[str | None, str | None], Row]:
+def _indexed(path: Path, known: dict[str, str]) -> dict[tuple[str | None, str | None], Row]:
     """By person and session. Either is None where the table does not give it."""
     rows: dict[tuple[str | None, str | None], Row] = {}
     for row in read_people(path) if path.is_file() else ():
         if "participant_id" not in row and path.name == PARTICIPANTS:
             raise InputError(f"{path} has no column participant_id. Name its first column so.")
         person, session = row.pop("participant_id", None), row.pop("session", None)
-        key = person and label(person, "sub"), session and label(session, "ses")
+        person = person and label(person, "sub")
+        key = person and known.get(person, person), session and label(session, "ses")
         if any(key) and rows.setdefault(key, row) != row:
             raise InputError(f"{path} has two different rows for {person or session}. Remove one.")
     return rows

@@ -82,7 +82,7 @@ def scan_at(place: Place) -> CohortScan:
         name=joined(place.entities),
         status="failed" if failure else "ok" if record else "missing",
         cause=failure["cause"] if failure else None,
-        files={key: place.folder / Path(name).name for key, name in files.items()},
+        files={key: place.folder / name for key, name in files.items() if _is_plain(name)},
         volumes=record.get("volumes", {}),
         unit=record.get("unit"),
         warnings=tuple(warnings),
@@ -91,6 +91,11 @@ def scan_at(place: Place) -> CohortScan:
         correction=place.path("desc-manual_dseg" + record.get("suffix", ".nii.gz")),
         provenance=provenance,
     )
+
+
+def _is_plain(name: str) -> bool:
+    """A folder may come from someone else, and must not point to files outside it."""
+    return name.startswith("sub-") and "/" not in name and "\\" not in name
 
 
 def _identity(provenance: dict[str, Any]) -> dict[str, Any]:
@@ -110,7 +115,7 @@ def _entities(name: str) -> Mapping[str, str]:
 
 def _existing(folder: str | PathLike[str], name: str) -> Place:
     place = Place(_root(folder), _entities(name))
-    is_name = "sub" in place.entities and Path(name).name == name == joined(place.entities)
+    is_name = _is_plain(name) and name == joined(place.entities)
     if not (is_name and any(place.path(file).exists() for file in (PROVENANCE, FAILURE))):
         raise InputError(f"{folder} has no scan named {name!r}. Give one such as sub-01_ses-2.")
     return place

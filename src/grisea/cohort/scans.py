@@ -73,9 +73,10 @@ def unused_columns(tasks: list[Task]) -> tuple[Notice, ...]:
 
 
 def label(text: str, key: str) -> str:
-    """Only what BIDS allows in a name."""
-    plain = unicodedata.normalize("NFKD", re.sub(rf"(?i)^{key}-", "", text))
-    return re.sub("[^0-9A-Za-z+]", "", plain)
+    """Only what BIDS allows in a name. Accents go, and other scripts are spelled in Punycode."""
+    bare = re.sub(rf"(?i)^{key}-|(?<=\d)\.0$", "", text)
+    letters = re.sub(r"[^\w+]|_", "", unicodedata.normalize("NFKD", bare))
+    return letters.encode("punycode").decode().replace("-", "")
 
 
 def _labels(given: Labels, key: str) -> set[str]:
@@ -147,6 +148,8 @@ def _from_table(path: Path, job: Job) -> list[Task]:
         used = {*SEQUENCE_NAMES, *MASKS, "participant_id", "session", "run"}
         facts = {column: text for column, text in row.items() if column not in used}
         task = Task(_entities(row, sequences, place), files, problem, facts)
+        if (typed := row.get("participant_id")) and not typed.endswith(task.entities["sub"]):
+            facts["participant_id"] = typed
         if tasks.setdefault(task.name.lower(), task) is not task:  # some disks ignore case
             raise InputError(
                 f"{place} is {task.name}, like an earlier row. Give each row its own "
@@ -165,7 +168,7 @@ def _entities(row: Row, sequences: list[str], place: str) -> dict[str, str]:
     entities = {key: label(text, key) for key, text in texts.items() if text is not None}
     if not all(entities.values()) or not entities.get("run", "1").isdecimal():
         raise InputError(
-            f"{place} needs a participant_id with letters or digits. A session needs them too, "
-            "and a run is a whole number."
+            f"{place} needs a participant_id. It and any session must have a letter or a digit, "
+            "and any run must be a whole number."
         )
     return entities

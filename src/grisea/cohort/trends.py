@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from grisea.cohort.review import CohortScan
 from grisea.errors import Notice
 from grisea.image import Array
-from grisea.io.bids import naturally
+from grisea.io.bids import SEQUENCE_NAMES, naturally
 from grisea.io.table import Row
 
 OUTLIER_Z = 3.5  # Iglewicz and Hoaglin's bound on the robust z-score
@@ -44,16 +45,20 @@ class Entry:
     @property
     def age(self) -> float | None:
         """BIDS writes 89+ for all who are older."""
-        match = re.fullmatch(r"(\d+\.?\d*)\s*(\+|y\w*)?", self.facts.get("age") or "", re.I)
+        match = re.fullmatch(
+            r"(\d+\.?\d*)\s*(\+|y\w*)?", normalize("NFKC", self.facts.get("age") or ""), re.I
+        )
         return float(match[1]) if match else None
 
     @property
     def sequences(self) -> str:
-        return "+".join(self.scan.provenance.get("inputs", ()))
+        keys = self.scan.provenance.get("cohort", {}).get("inputs", ())
+        return "+".join(key for key in keys if key in SEQUENCE_NAMES)
 
     def value(self, name: str) -> float | None:
         quality = self.scan.provenance.get("quality", {})
-        return quality.get(name) if name == CONTRAST else self.volumes.get(name)
+        contrast = quality.get(CONTRAST, quality.get(f"gray_{CONTRAST}"))  # the second in a cord
+        return contrast if name == CONTRAST else self.volumes.get(name)
 
 
 def add_changes(entries: list[Entry]) -> None:
@@ -91,18 +96,20 @@ def _first(own: list[Entry]) -> Entry:
 def flag_outliers(entries: list[Entry], names: tuple[str, ...]) -> None:
     usable = [entry for entry in entries if entry.counts]
     ages = np.array([entry.age for entry in usable], float)
+    scores: dict[int, dict[str, float]] = defaultdict(dict)
     for name in (*names, CONTRAST):
         values = np.array([entry.value(name) for entry in usable], float)
         changes = np.array([entry.changes.get(name) for entry in usable], float)
         words = name.replace("_", " ")
-        found = [(words, *each) for each in _outliers(values, ages)]
-        found += [(f"change in {words}", *each) for each in _outliers(100 + changes, ages * np.nan)]
-        for what, index, z in found:
+        for index, z in _outliers(values, ages):
             if name != CONTRAST or z < 0:
-                entry, side = usable[index], "above" if z > 0 else "below"
-                message = f"Its {what} is {abs(z):.1f} spreads {side} the cohort's."
-                entry.warnings.append(Notice("outlier", message))
-                entry.oddness = max(entry.oddness, abs(z))
+                scores[index][words] = z
+        for index, z in _outliers(100 + changes, ages * np.nan):
+            scores[index][f"change in {words}"] = z
+    for index, own in scores.items():
+        listed = ", ".join(f"{what} {z:+.1f}" for what, z in own.items())
+        usable[index].warnings.append(Notice("outlier", f"Robust z-scores: {listed}."))
+        usable[index].oddness = max(map(abs, own.values()))
 
 
 def _outliers(values: Array, ages: Array) -> Iterator[tuple[int, float]]:
@@ -114,10 +121,9 @@ def _outliers(values: Array, ages: Array) -> Iterator[tuple[int, float]]:
     line, aged = age_line(ages, values), known & ~np.isnan(ages)
     with_age = aged if line is not None else np.zeros_like(aged)
     residuals = values - np.where(with_age, np.polyval(line or [0], ages), median)
-    for own, peers in [(with_age, with_age), (known & ~with_age, known)]:
+    for own, peers in [(with_age, residuals[with_age]), (~with_age, values[known] - median)]:
         if own.any():
-            spread = _spread(residuals[peers] if own is with_age else values[peers] - median)
-            z = residuals / max(spread, MIN_SPREAD * abs(median), 1e-9)
+            z = residuals / max(_spread(peers), MIN_SPREAD * abs(median), 1e-9)
             yield from ((int(i), float(z[i])) for i in np.flatnonzero(own & (abs(z) > OUTLIER_Z)))
 
 

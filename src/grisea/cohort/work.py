@@ -98,19 +98,19 @@ def fail(plan: Plan, task: Task, cause: str, **details: str) -> Outcome:
 
 def _segment(plan: Plan, task: Task, place: Place) -> None:
     inputs = {key: fingerprint(path) for key, path in task.files.items()}
-    result = JOBS[plan.job].segment(task.files, threads=plan.threads, **plan.options)
+    result, volumes, unit = JOBS[plan.job].segment(task.files, threads=plan.threads, **plan.options)
     files = kept(result.files(), plan.outputs)
-    stripped = result.volumes.get("intracranial", 0) is None and "mask" not in task.files
+    stripped = volumes.get("intracranial", 0) is None and "mask" not in task.files
     files |= sidecars(files, stripped)
     record = {
         "settings": plan.settings,
         "inputs": inputs,
         "files": {name: place.path(name).name for name in files},
-        "volumes": dict(result.volumes),
-        "unit": result.unit,
+        "volumes": dict(volumes),
+        "unit": unit,
         "suffix": result.suffix,
     }
     named = {place.path(name).name: content for name, content in files.items()}
     provenance = {**result.provenance, "cohort": record}
     with using_threads(plan.threads):
-        publish(named, place.folder, provenance, result.sources, place.prefix)
+        publish(named, place.folder, provenance, task.files.values(), place.prefix)

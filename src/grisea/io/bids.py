@@ -25,7 +25,7 @@ SEQUENCE_NAMES = {
     "t1": ("t1", "t1w", "unit1"),
     "t1c": ("t1c", "t1ce"),
     "t2": ("t2", "t2w"),
-    "t2star": ("t2star", "t2starw", "t2*", "megre"),
+    "t2star": ("t2star", "t2starw", "t2*", "megre", "medic"),
     "pd": ("pd", "pdw"),
     "flair": ("flair",),
 }
@@ -72,7 +72,8 @@ def joined(entities: Mapping[str, str]) -> str:
 def comparable(key: str, value: Any) -> str | int | None:
     if value is None:
         return None
-    return int(value) if key in INDICES and str(value).isdecimal() else str(value).lstrip(".")
+    text = str(value).strip().removesuffix(".0")
+    return int(text) if key in INDICES and text.isdecimal() else text.lstrip(".")
 
 
 def naturally(text: str) -> list[Any]:
@@ -82,7 +83,10 @@ def naturally(text: str) -> list[Any]:
 
 def read_json(path: Path) -> dict[str, Any]:
     with reading(str(path)):
-        content = json.loads(path.read_bytes())
+        try:
+            content = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise InputError(f"{path} is not valid JSON ({error}). Mend it.") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold one JSON object, in braces.")
     return content
@@ -124,15 +128,15 @@ class Sidecars:
     def of(self, scan: Path) -> dict[str, Any]:
         """A nearer sidecar overrules one that is inherited."""
         name, metadata = Name.parse(scan.name), dict[str, Any]()
-        above = [folder for folder in scan.parents[1:] if folder.is_relative_to(self.root)]
-        for folder in [*reversed(above), scan.parent]:
-            for other, path in self._in(folder):
-                if other.suffix == name.suffix and other.entities.items() <= name.entities.items():
-                    metadata |= read_json(path)
+        for other, path in self._reaching(scan.parent):
+            if other.suffix == name.suffix and other.entities.items() <= name.entities.items():
+                metadata |= read_json(path)
         return metadata
 
-    def _in(self, folder: Path) -> list[tuple[Name, Path]]:
+    def _reaching(self, folder: Path) -> list[tuple[Name, Path]]:
         if folder not in self._listed:
+            inherits = folder.parts[:-1][: len(self.root.parts)] == self.root.parts
+            above = self._reaching(folder.parent) if inherits else []
             paths = sorted(folder.glob("[!.]*.json"), key=lambda path: len(path.name))
-            self._listed[folder] = [(Name.parse(path.name), path) for path in paths]
+            self._listed[folder] = above + [(Name.parse(path.name), path) for path in paths]
         return self._listed[folder]

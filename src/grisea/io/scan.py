@@ -19,7 +19,16 @@ from grisea.io.sources import open_source
 from grisea.io.stored import DicomOrigin, Source, Stored, file_sha256, reading
 from grisea.parallel import each
 
-__all__ = ["Scan", "Source", "read_labels", "read_mask", "read_scan", "read_values", "read_volumes"]
+__all__ = [
+    "Scan",
+    "Source",
+    "read_labels",
+    "read_mask",
+    "read_scan",
+    "read_values",
+    "read_volumes",
+    "stack_echoes",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +73,21 @@ def read_volumes(
     """Read every volume of a 3-D or 4-D image, such as the echoes of one acquisition."""
     with open_source(source, series, pixel_mm) as stored:
         return [to_scan(stored, volume) for volume in range(prod(stored.image.shape[3:]))]
+
+
+def stack_echoes(*paths: Path) -> nib.Nifti1Image:
+    """One 4-D image, named after the first, from NIfTI files that hold one echo each."""
+    first, *later = echoes = [read_scan(path) for path in paths]
+    for echo in later:
+        same_place = np.allclose(echo.image.affine, first.image.affine, atol=0.01)
+        if echo.image.shape != first.image.shape or not same_place:
+            raise InputError(
+                f"{echo.name} is not on the grid of {first.name}, so they are not echoes of one "
+                "scan. Leave one out."
+            )
+    stack = first.restore(np.stack([echo.image.data for echo in echoes], -1))
+    stack.set_filename(str(paths[0]))
+    return stack
 
 
 def read_mask(source: Source, *, pixel_mm: float | None = None) -> Image:
