@@ -21,11 +21,11 @@ Scores = tuple[Array, Array, Array]  # indices of voxels, their extent and their
 # FLAIR is counted from cortex, in steps of this share of its signal, or of the noise if larger.
 STEP = 0.065
 # Steps that a voxel in pure white matter needs, and how many more it needs among grey matter.
-EXTENT, EXTENT_IN_GRAY = 1.2, 2.0
-CERTAINTY, CERTAINTY_IN_GRAY = 1.8, 5.0
+EXTENT, EXTENT_IN_GRAY = 1.35, 2.0
+CERTAINTY, CERTAINTY_IN_GRAY = 2.0, 5.0
 # More are needed where healthy tissue is bright: by the brain's surface, and at the midline
 # (septum, fornix, aqueduct). Fewer are needed in white matter that is dark on T1.
-AT_SURFACE, AT_MIDLINE, MIDLINE_MM, DARK_ON_T1 = 10.0, 4.0, 4.0, 0.7
+AT_SURFACE, AT_MIDLINE, MIDLINE_MM, DARK_ON_T1 = 10.0, 5.0, 4.0, 1.4
 AROUND_MM = 1.5
 # Without FLAIR: how far from white toward grey matter a lesion's outline lies, and its middle.
 GRAY_EXTENT, GRAY_CERTAINTY, GRAY_STEP, GRAYEST = 0.5, 0.8, 0.25, 1.25
