@@ -83,8 +83,11 @@ class Correction:
         brain, inside = sizes.get("brain"), sizes.get("intracranial")
         if brain and inside and any(gain.any() for gain in gains.values()):
             sizes[RATIO] = brain / inside
-        if np.any(gains.get("lesion", 0)):  # the lesions are no longer those that were counted
-            sizes |= {name: None for name in sizes if name.startswith("lesion_")}
+        # What cannot be recounted from labels, such as a hemisphere's volume, becomes unknown.
+        for name in sizes.keys() - {*gains, RATIO, "excluded"}:
+            bearing = [gains["lesion"]] if name.startswith("lesion_") else gains.values()
+            if any(gain.any() for gain in bearing):
+                sizes[name] = None
         return sizes
 
     def areas(self, labels: Array) -> Rows:

@@ -1,1 +1,1 @@
-"""The page in the browser, and the notebook view. It works through the public calls alone."""
+"""The page in the browser, and the viewer for notebooks."""
