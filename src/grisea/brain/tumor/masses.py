@@ -29,6 +29,8 @@ MASS_MM, MASS, NOT_LESION = 6.0, 0.62, 0.2
 # It loses this much of what its mirror image fills: less if it is plain, as tumours can straddle
 # the midline, while the scanner's shading is faint.
 MIRROR, MIRROR_IF_PLAIN = 0.9, 0.35
+# Some cortex is wet-looking on both sides. Water in this range is averaged over this width.
+USUAL, USUAL_MM = (-1.5, 2.5), 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Masses:
     fitted: HeadFit  # to the healthy rest
     signs: Signs
     seeds: Image  # on the lattice: True well inside each mass
+    usual_water: Image  # on the lattice: what healthy brain shows at the mirrored place
     score: float  # of the likeliest mass, which counts above MASS
 
 
@@ -55,7 +58,19 @@ def find_masses(head: Head) -> Masses:
     score = _massiveness(maps, MASS_MM)
     score += NOT_LESION * ramp(_filled(abnormal * unlike_lesion, MASS_MM), 0, 0.15)
     seeds = Image((score > MASS) & (abnormal > 0.5), fit.problem.sample.lattice.affine)
-    return Masses(replace(started, fit=fit), signs, seeds, float(score.max()))
+    return Masses(
+        replace(started, fit=fit), signs, seeds, _usual_water(fit, signs), float(score.max())
+    )
+
+
+def _usual_water(fit: Fit, signs: Signs) -> Image:
+    sample, kinds = fit.problem.sample, _kinds(fit)
+    water = signs.at(fit.corrected, kinds)[0]
+    healthy = (kinds[OUT] < 0.5) & ~np.isnan(fit.corrected).all(0) & (water > USUAL[0])
+    maps = np.zeros((2, sample.lattice.data.size), np.float32)
+    maps[:, sample.nodes] = water.clip(*USUAL) * healthy, healthy
+    total, weight = _filled(maps.reshape(2, *sample.lattice.shape), USUAL_MM)[:, ::-1]
+    return Image(np.maximum(total, 0) / (weight + 0.1), sample.lattice.affine)
 
 
 def _kinds(fit: Fit) -> Array:

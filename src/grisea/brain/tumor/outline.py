@@ -11,7 +11,7 @@ from grisea.image import Array, Image, bounding_box
 
 # The edge lies at this share of the water in the tumour's middle, but no nearer to healthy brain
 # than this many standard deviations. Enhancement over PLAINLY is tumour however dry it is.
-EDGE_SHARE, EDGE_FLOOR, PLAINLY = 0.19, 1.3, 4.0
+EDGE_SHARE, EDGE_FLOOR, PLAINLY = 0.17, 1.05, 4.0
 # Neighbours this near vote on a voxel, each by its distance from the edge up to MAX_VOTE.
 EDGE_MM, MAX_VOTE = 1.2, 1.5
 # Cortex and the ventricles' lining are bright, but too thin to fill this share of a neighbourhood.
@@ -23,7 +23,7 @@ STRONGEST, ENHANCING_SHARE, ENHANCING_FLOOR, ENHANCING_MM = 98, 0.2, 0.8, 0.7
 SOLID, NEAR_SOLID = 0.28, 0.025
 # The core is what a ball of this radius cannot reach through the enhancing rim.
 BALL_MM, BALL_VOXEL_MM = 12.0, 2.0
-# Where that is under this share of the tumour, the part that is darkest on T1 is core too.
+# Where that is under this share of the tumour, or faint, the darkest part on T1 is core too.
 LOW_GRADE = 0.15
 
 
@@ -40,12 +40,12 @@ def parts(tumor: Array, enhancement: Array, t1: Array, voxel_mm: Array) -> Array
     """Labels. `t1` is 0 for grey matter."""
     wide = BODY_MM / voxel_mm
     enhancement = blur(enhancement, ENHANCING_MM / voxel_mm)
-    level = ENHANCING_SHARE * np.percentile(enhancement[tumor], STRONGEST)
-    enhancing = tumor & (enhancement > max(level, ENHANCING_FLOOR))
+    strongest = np.percentile(enhancement[tumor], STRONGEST)
+    enhancing = tumor & (enhancement > max(ENHANCING_SHARE * strongest, ENHANCING_FLOOR))
     solid = enhancing & (blur(enhancing, wide) > SOLID)
     enhancing = _holding(enhancing, solid) & (blur(solid, wide) > NEAR_SOLID)
     core = enhancing | enclosed(enhancing, voxel_mm)
-    if core.sum() < LOW_GRADE * tumor.sum():
+    if strongest < PLAINLY or core.sum() < LOW_GRADE * tumor.sum():
         t1 = blur(t1 * tumor, wide) / (blur(tumor, wide) + 1e-6)
         core |= t1 < min(np.percentile(t1[tumor], [10, 90]).mean(), 0)
     labels = np.where(core, np.uint8(CORE), np.uint8(EDEMA)) * tumor

@@ -74,6 +74,7 @@ def _tumor(masses: Masses, voxels: Voxels) -> Array:
         return labels
     box = bounding_box(seeds, REACH_MM / region.voxel_mm)
     water, enhancement = (sign[box] for sign in _signs(masses, voxels, box[0]))
+    water -= resample(masses.usual_water, region.crop(box), head.world_to_atlas).data
     tumor = whole_tumor(water, enhancement, seeds[box], region.voxel_mm) & region.data[box]
     if masses.signs.fluid is not None:  # the wettest parts have been taken for CSF
         tumor |= enclosed(tumor, region.voxel_mm) & (water > -0.5) & region.data[box]
