@@ -1,11 +1,12 @@
 """The best closed outline around a point of a slice, by dynamic programming along rays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 
-from grisea.image import Array
+from grisea.image import Array, uncrop
 from grisea.parallel import kernel
 
 
@@ -17,11 +18,11 @@ class Rays:
     count: int
     length: int
 
-    @property
+    @cached_property
     def angles(self) -> Array:
         return np.arange(self.count) * (2 * np.pi / self.count)
 
-    @property
+    @cached_property
     def ways(self) -> Array:
         return np.array([np.cos(self.angles), np.sin(self.angles)])
 
@@ -34,10 +35,15 @@ class Rays:
         return self.center + 2 / 3 * (self.ways @ radii**3) / (radii**2).sum()
 
     def enclosed(self, radii: Array, shape: tuple[int, ...]) -> Array:
-        x, y = np.ogrid[: shape[0], : shape[1]]
+        reach = radii.max() + 1
+        box = tuple(
+            slice(max(int(at - reach), 0), min(int(at + reach) + 1, side))
+            for at, side in zip(self.center, shape, strict=True)
+        )
+        x, y = np.ogrid[box]
         x, y = (x - self.center[0]).astype(np.float32), (y - self.center[1]).astype(np.float32)
         limits = np.interp(np.arctan2(y, x), self.angles, radii, period=2 * np.pi)
-        return np.hypot(x, y) <= limits
+        return uncrop(np.hypot(x, y) <= limits, box, shape)
 
 
 def best_radii(gains: Array, stiffness: float, steepest: int) -> Array:

@@ -8,10 +8,10 @@ from scipy import ndimage
 
 from grisea.brain.stripping.balls import dilate, erode, seal
 from grisea.filters.regions import fill_holes
-from grisea.image import Array
+from grisea.image import Array, uncrop
 
 from .healthy import contrast
-from .view import Mass, View, smoothed, smoothed_within, touching
+from .view import Mass, View, box_around, smoothed, smoothed_within, touching
 
 ABNORMAL, CERTAIN = 2.0, 6.0  # beyond the second, brighter is no surer
 CORE_MM = 3.0  # a mass is thicker than twice this; cortex, caps and most plaques are not
@@ -24,7 +24,7 @@ HINT = 0.25  # with less evidence than this, a core is not looked at further
 # The outline is tried at these shares of the core's brightness, but above healthy tissue.
 EDGE_SHARES, FAINTEST_EDGE = (0.2, 0.27, 0.35, 0.45, 0.55), 1.1
 NECK_MM = 2.0  # the outline does not follow a ribbon of cortex thinner than twice this
-MARGIN_MM, GAP_MM = 1.0, 4.0  # a tumour fades out beyond its edge, and spans the sulci in it
+GAP_MM = 4.0  # a tumour spans the sulci in it
 THIN_MM = 5  # cortex, sulci and most ventricles hold no disc of this radius
 # The spread is at least this share of the step between white and grey matter, at these percentiles.
 GRAY_STEP, WHITE_AND_GRAY = 0.6, (15, 65)
@@ -78,6 +78,8 @@ def _cores(view: View, scores: Array, fluid: Array, least: float) -> list[Mass]:
 def _outline(view: View, scores: Array, core: Array) -> Array:
     """Of the contours around a core, the one with the most edge along it."""
     top = np.percentile(scores[dilate(core, CORE_MM)], 75)
+    box = box_around(touching(scores > 0.8 * FAINTEST_EDGE, dilate(core, CORE_MM)) | core, GAP_MM)
+    scores, core, inner = scores[box], core[box], view.inner[box]
     slopes = np.hypot(*np.gradient(smoothed(scores.clip(0, top), 1)))
 
     def contour(level: float) -> Array:
@@ -86,9 +88,9 @@ def _outline(view: View, scores: Array, core: Array) -> Array:
 
     def edge(region: Array) -> float:
         """By the perimeter of a disc as large, so that raggedness earns nothing."""
-        rim = dilate(region, 1) & ~erode(region, 1) & view.inner
+        rim = dilate(region, 1) & ~erode(region, 1) & inner
         return float(slopes[rim].mean() * np.sqrt(region.sum())) if rim.any() else 0
 
     levels = sorted({max(FAINTEST_EDGE, share * top) for share in EDGE_SHARES})
     best = max(map(contour, levels), key=edge)
-    return seal(dilate(best | core, MARGIN_MM), GAP_MM) & view.inside
+    return uncrop(seal(best | core, GAP_MM), box, view.inside.shape) & view.inside

@@ -11,11 +11,10 @@ from scipy import ndimage
 
 from grisea.brain.stripping.balls import depths, dilate, erode, seal
 from grisea.brain.stripping.rays import Rays, best_radii
-from grisea.brain.stripping.scalp import under_skin_mm
 from grisea.image import Array
 
-from .healthy import contrast
-from .view import MARGIN_MM, Mass, View, smoothed, touching
+from .healthy import Contrast
+from .view import MARGIN_MM, Mass, View, box_around, smoothed, touching
 
 # In spreads: white matter lies this far above the healthy level, and an uptake is this large;
 # but it is at least this share of the level.
@@ -28,6 +27,7 @@ FULL_EDGE = 2.0  # a larger step counts little more, so that one vessel cannot s
 TYPICAL_MM, OUTWARD = 15, 0.3
 # What each mm inside the outline earns at these uptakes: necrosis is free, and healthy tissue not.
 UPTAKES, WORTH, TRESPASS = (-2, -1, 0, 2), (0, -0.035, -0.035, 0.035), -0.3
+AIR = 0.22  # of the brain's brightness: no cyst is as dark
 FADE_MM = 1.5  # the outline lies this far beyond the last bright pixel
 HEALTHY_TOP = 94  # a rim outshines this percentile of the rest of the brain
 WEAKEST = 0.75  # the share of the rays by which a rim is judged
@@ -35,9 +35,12 @@ WEAKEST = 0.75  # the share of the rays by which a rim is judged
 # gland, and a venous sinus or marrow at the surface.
 VESSEL_MM, GLAND_MM, SINUS_MM = 4, 5, 10
 SURROUNDED, AROUND_MM = (0.6, 0.9), 5  # the share of brain around a mass: at the surface, and in it
-LEAST = 2.0  # a tumour's radius exceeds those by so many mm, if its rim is perfect
+LEAST = 1.6  # a tumour's radius exceeds those by so many mm, if its rim is perfect
+ROUND = 1.5  # a mass with more area than this many of its widest disc is likelier to be a vessel
 # The pituitary's seat lies this near the brain's centre and the midline, and this deep in the head.
 SELLA_FROM_CENTER_MM, SELLA_FROM_MIDLINE_MM, SELLA_UNDER_SKIN_MM = 60, 20, 35
+# Marrow has this share of the brightness of the scalp's fat, unless fat was suppressed.
+MARROW, SCALP_MM, FAT_PERCENTILE, LEAST_FAT = 0.92, 10, 85, 1.4
 LIMB_MM, LIMB_REACH_MM, GAP_MM = 1.2, 30, 8  # bright limbs thicker than a vessel belong to a mass
 
 
@@ -46,20 +49,22 @@ class _Search:
     view: View
     uptake: Array
     sella: Array
-
-    @property
-    def allowed(self) -> Array:
-        return self.view.inside | self.sella
+    allowed: Array  # where a mass may lie
+    fat: float  # what is brighter is marrow, if it lies at the skull's base
 
 
-def uptake_of(view: View, data: Array) -> Array:
-    found = contrast(view, data, 1)
+def uptake_of(found: Contrast) -> Array:
     return (found.excess - WHITE * found.spread) / max(UPTAKE * found.spread, LEAST_UPTAKE)
 
 
 def enhancing_masses(view: View, uptake: Array) -> list[Mass]:
-    search = _Search(view, uptake, _sella(view))
-    found = (_enclose(search, seed) for seed in _seeds(search))
+    data, sella = view.data["t1c"], _sella(view)
+    level = np.nanmedian(data[view.inside])
+    scalp = data[(view.skin_mm > 0) & (view.skin_mm < SCALP_MM) & ~view.inside & (data > 0)]
+    fat = MARROW * np.percentile(scalp, FAT_PERCENTILE) if scalp.size else 0
+    allowed = (view.inside | sella) & (data > AIR * level)
+    search = _Search(view, uptake, sella, allowed, fat if fat > LEAST_FAT * level else np.inf)
+    found = (_weigh(search, *_enclose(search, seed)) for seed in _seeds(search))
     kept: list[Mass] = []
     for mass in sorted(found, key=lambda mass: -mass.evidence):
         if mass.evidence > 0 and all(other.region[mass.region].mean() < 0.3 for other in kept):
@@ -81,7 +86,7 @@ def _sella(view: View) -> Array:
     center = np.argwhere(view.inside).mean(0)
     near = np.hypot(x[:, None] - center[0], y - center[1]) < SELLA_FROM_CENTER_MM
     near &= dilate(view.inside, MARGIN_MM)
-    near &= under_skin_mm(view.head)[view.box] > SELLA_UNDER_SKIN_MM
+    near &= view.skin_mm > SELLA_UNDER_SKIN_MM
     if view.mirror is not None:
         near &= view.mirror.distances(near.shape) < SELLA_FROM_MIDLINE_MM
     return near
@@ -100,24 +105,35 @@ def _seeds(search: _Search) -> list[Array]:
     return seeds
 
 
-def _enclose(search: _Search, center: Array) -> Mass:
-    allowed = search.allowed.astype(np.float32)
+def _enclose(search: _Search, center: Array) -> tuple[Rays, Array, Array, Array]:
+    """The best outline near a point: its rays, and each one's radius, edge and rim."""
     for _ in range(1 + RECENTERINGS):
         rays = Rays(center, RAYS, REACH_MM)
         values = rays.read(search.uptake)
         rims = ndimage.maximum_filter1d(values, 3, origin=1)
         beyond = np.roll(ndimage.uniform_filter1d(values, 3), -3, 1).clip(0)
         edges = np.tanh((rims - beyond).clip(0) / FULL_EDGE) * rims.clip(0, 1)
-        worth = np.where(rays.read(allowed) > 0.5, np.interp(values, UPTAKES, WORTH), TRESPASS)
+        worth = np.where(
+            rays.read(search.allowed) > 0.5, np.interp(values, UPTAKES, WORTH), TRESPASS
+        )
         gains = edges * (np.arange(REACH_MM) / TYPICAL_MM) ** OUTWARD + worth.cumsum(1)
         radii = LEAST_MM + best_radii(gains[:, LEAST_MM:], STIFFNESS, STEEPEST_MM)
         center = rays.centroid(radii)
-    region = rays.enclosed(radii + FADE_MM, allowed.shape)
-    each = np.arange(RAYS)
-    rest = search.uptake[search.view.inner & ~region]
+        if np.hypot(*(center - rays.center)) < 1:
+            break
+    return rays, radii, edges[np.arange(RAYS), radii], rims[np.arange(RAYS), radii]
+
+
+def _weigh(search: _Search, rays: Rays, radii: Array, edges: Array, rims: Array) -> Mass:
+    view = search.view
+    region = rays.enclosed(radii + FADE_MM, view.inside.shape)
+    rest = search.uptake[view.inner & ~region][::3]
     top = np.percentile(rest, HEALTHY_TOP) if rest.size else np.inf
-    closure = np.sort((edges * (rims - top).clip(0, 1))[each, radii])[: int(WEAKEST * RAYS)].mean()
-    around = rays.read(search.view.inside)[each, np.minimum(radii + AROUND_MM, REACH_MM - 1)]
-    outer_mm = GLAND_MM if search.sella[region].mean() > 0.7 else SINUS_MM
+    closure = np.sort(edges * (rims - top).clip(0, 1))[: int(WEAKEST * RAYS)].mean()
+    around = rays.read(view.inside)[np.arange(RAYS), np.minimum(radii + AROUND_MM, REACH_MM - 1)]
+    fatty = np.percentile(view.data["t1c"][region], 75) > search.fat
+    outer_mm = GLAND_MM if search.sella[region].mean() > 0.7 and not fatty else SINUS_MM
     healthy_mm = np.interp(around.mean(), SURROUNDED, (outer_mm, VESSEL_MM))
-    return Mass(region, float(closure * max(depths(region).max() - healthy_mm, 0) / LEAST))
+    radius_mm = depths(region[box_around(region, 0)]).max()
+    roundness = min(ROUND * np.pi * radius_mm**2 / region.sum(), 1)
+    return Mass(region, float(closure * roundness * max(radius_mm - healthy_mm, 0) / LEAST))

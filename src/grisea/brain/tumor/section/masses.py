@@ -10,6 +10,7 @@ from grisea.image import Array
 
 from .diffuse import diffuse_masses
 from .enhancing import FADE_MM, enhancing_masses, uptake_of, with_limbs
+from .healthy import Contrast
 from .view import Mass, View
 
 WETTEST = ("flair", "t2", "pd", "t2star", "t1c", "t1")  # from the best at showing oedema
@@ -29,13 +30,15 @@ class Tumor:
     evidence: float  # for the strongest mass: from 1 up, it is a tumour
 
 
-def find_tumor(view: View, kinds: Mapping[str, str]) -> Tumor:
-    """`kinds` gives each sequence's contrast."""
+def find_tumor(view: View, kinds: Mapping[str, str], fits: Mapping[str, Contrast]) -> Tumor:
+    """`kinds` gives each sequence's contrast, and `fits` its healthy level."""
     wet = _wet_masses(view, kinds)
     nothing = np.zeros_like(view.inside)
     if kinds.get("t1c") != "T1":
         return Tumor(_union(_strongest(wet), nothing), nothing, nothing, _most(wet))
-    uptake = uptake_of(view, view.data["t1c"])
+    uptake = uptake_of(fits["t1c"])
+    if kinds.get("t1") == "T1":  # fat, marrow and blood were bright before the agent came
+        uptake -= uptake_of(fits["t1"]).clip(0)
     bright = enhancing_masses(view, uptake)
     if set(kinds.values()) == {"T1"}:
         # Oedema is faint here. Dark tissue counts only where it is the plainer sign of the two.

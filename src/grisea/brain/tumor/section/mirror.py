@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
+from grisea.filters.smooth import blur
 from grisea.image import Array
 
 STEP = 2  # the search looks at pixels this far apart
 TILTS = np.radians(np.arange(-30, 31, 2.5))
-RADIUS = 100  # pixels around the brain's center that take part
-OFF_CENTER = 10  # pixels by which the line may miss the brain's center
+DETAIL = (1.8, 8.0)  # symmetry is judged between these sizes in pixels, free of noise and shading
+SYMMETRIC = 0.53  # most sagittal slices are less alike than this about any line, and others more
+RADIUS = 100  # pixels around the head's center that take part
+OFF_CENTER = 10  # pixels by which the line may miss the head's center
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +32,21 @@ class Mirror:
         return ndimage.affine_transform(data, matrix, offset, order=0)
 
 
-def find_mirror(pattern: Array, center: Array) -> Mirror:
+def find_mirror(data: Array, center: Array) -> Mirror | None:
     """A row convolved with itself peaks at twice the place about which it is symmetric."""
-    smooth = ndimage.gaussian_filter(pattern, STEP / 2)
+    fine = ndimage.gaussian_filter(data, DETAIL[0], truncate=3)
+    coarse = blur(data[..., None], np.array([DETAIL[1], DETAIL[1], 0]))[..., 0]
     half = RADIUS // STEP
     along, across = STEP * np.mgrid[-half : half + 1, -half : half + 1]
     cos, sin = np.cos(TILTS)[:, None, None], np.sin(TILTS)[:, None, None]
     points = [center[0] + cos * across - sin * along, center[1] + sin * across + cos * along]
-    turned = ndimage.map_coordinates(smooth, points, order=0)
+    turned = ndimage.map_coordinates(fine - coarse, points, order=0)
     length = fft.next_fast_len(4 * half + 2, real=True)
     matches = fft.irfft((fft.rfft(turned, length) ** 2).sum(1), length)
     reach = 2 * OFF_CENTER // STEP
     matches = matches[:, 2 * half - reach : 2 * half + reach + 1] / (turned**2).sum((1, 2))[:, None]
+    if not matches.max() > SYMMETRIC:
+        return None
     tilt, shift = np.unravel_index(matches.argmax(), matches.shape)
     normal = np.array([np.cos(TILTS[tilt]), np.sin(TILTS[tilt])])
     return Mirror(normal, center + normal * (shift - reach) * STEP / 2, float(matches.max()))

@@ -13,7 +13,7 @@ from grisea.cluster import kmeans
 from grisea.errors import Notice
 from grisea.image import Array, Image
 
-from .healthy import contrast
+from .healthy import Contrast
 from .view import View, smoothed_within
 
 SULCI_MM = (0.8, 5.0)
@@ -22,7 +22,7 @@ SULCI_MM = (0.8, 5.0)
 BRIGHT_SULCI = {"t1": 0.25, "t1c": 0.35, "flair": 0.18, "pd": 0.0}
 DARK_SULCI = -0.27
 # As shares of the healthy level: folds vary by more than the first, and lie within the second.
-FAINTEST_FOLDS, FOLDS_RANGE = 0.012, 0.7
+FAINTEST_FOLDS, FOLDS_RANGE = 0.012, (0.5, 1.25)
 SMOOTHEST = 15  # the folds' variance over that of finer detail: up to 5 in brains
 
 
@@ -52,21 +52,19 @@ def contrast_warnings(kinds: Mapping[str, str]) -> list[Notice]:
     ]
 
 
-def unshaded(view: View, tumor: Array) -> Brain:
-    """The healthy rest of the brain, with each sequence at a level of 1."""
-    images = {}
-    for name, data in view.data.items():
-        flat = (data / contrast(view, data, 1, tumor).level)[..., None]
-        images[name] = Image(np.nan_to_num(flat), np.eye(4), np.isnan(flat))
-    return Brain(images, (view.inside & ~tumor)[..., None], oriented=False)
+def unshaded(view: View, fits: Mapping[str, Contrast]) -> Brain:
+    """With each sequence at a level of 1."""
+    flat = {name: (data / fits[name].level)[..., None] for name, data in view.data.items()}
+    images = {name: Image(np.nan_to_num(a), np.eye(4), np.isnan(a)) for name, a in flat.items()}
+    return Brain(images, view.inside[..., None], oriented=False)
 
 
-def has_folds(rest: Brain) -> bool:
-    """Judged without the tumour and the shading, either of which would drown the folds."""
-    deep = erode(rest.mask[..., 0], RIM_MM)
+def has_folds(flat: Brain) -> bool:
+    """Judged on an unshaded brain, clipped so that a tumour does not drown the folds."""
+    deep = erode(flat.mask[..., 0], RIM_MM)
     if deep.sum() < MIN_VOXELS:
         return False
-    data = rest.grid.data[..., 0].clip(1 - FOLDS_RANGE, 1 + FOLDS_RANGE)
+    data = flat.grid.data[..., 0].clip(*FOLDS_RANGE)
     fine, coarse = (smoothed_within(data, deep, mm)[deep] for mm in FOLDS_MM)
     folds, grain = np.var(fine - coarse), np.var(data[deep] - fine)
     return bool(max(FAINTEST_FOLDS**2, MIN_FOLDS * data[deep].var()) < folds < SMOOTHEST * grain)
