@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from nibabel.spatialimages import SpatialImage
@@ -24,6 +25,9 @@ def scan_names(scans: Sequence[Source]) -> list[str]:
     for end in (0, -1):
         while min(map(len, parts)) > 1 and len({one[end] for one in parts}) == 1:
             parts = [one[:-1] if end else one[1:] for one in parts]
+    if len(set(map(len, parts))) == 1:
+        differ = [len(set(column)) > 1 for column in zip(*parts, strict=True)]
+        parts = [tuple(compress(one, differ)) or one for one in parts]
     names = [re.sub(r'[<>:"\\|?*.\x00-\x1f]', "-", "_".join(one))[-MAX_NAME:] for one in parts]
     if len({name.casefold() for name in names}) < len(names) or not all(names):
         return [f"{name}-{number}" for number, name in enumerate(names, 1)]
@@ -33,7 +37,11 @@ def scan_names(scans: Sequence[Source]) -> list[str]:
 def companions(given: Sequence[Source], scans: Sequence[Source], option: str) -> list[list[Source]]:
     """Each scan's files: listed in the scans' order, or by a pattern with {folder} or {stem}."""
     patterns = [str(one) for one in given if _is_pattern(one)]
-    listed = [one for one in given if not _is_pattern(one)]
+    listed: list[Source] = [
+        one if isinstance(one, SpatialImage) else existing(one)
+        for one in given
+        if not _is_pattern(one)
+    ]
     if len(listed) % len(scans):
         raise InputError(
             f"{option} names {len(listed)} files for {len(scans)} scans. Give one for each scan, "

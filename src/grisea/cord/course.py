@@ -16,8 +16,12 @@ class Course:
 
     centers: Array  # slices x 2
     axes: Array  # slices x 2 x 2: from the textbook's world to the slice
-    match: Array  # how much each slice looks like the textbook: at most 1, and NaN if it is empty
+    merit: Array  # how much each slice looks like a cord: about 1 at best, and NaN if it is empty
     masked: bool = False  # the scan has been masked to the cord
+
+    @property
+    def mean_merit(self) -> float:
+        return float(np.nanmean(self.merit))
 
     def points(self, places: Array) -> Array:
         """2 x N places in the textbook's world, as slices x 2 x N."""

@@ -1,43 +1,58 @@
 """Finding the cord in each slice: a search of the whole scan, then a close look at the best."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from grisea.cord import match
+from grisea.cord import match, setting
 from grisea.cord.course import STEADY_MM, Course, axes_of, best_path, local_lines, nearby
 from grisea.image import Array, Image, bounding_box
 
-CANDIDATES = 3
+CANDIDATES = 10
+# Nothing but a cord reaches a mean merit of SURE. Other things reach CHANCE, and up to LUCK more
+# when they are seen in only one slice.
+SURE, CHANCE, LUCK = 0.75, 0.47, 0.26
 STRAY_MM = 5.0  # how far the close look may move the centre
 SLOPE_COST = 0.3  # the match that each slice must gain to justify a path at 45 degrees
 TOLERANCE = 0.01  # cross-sections that match to within this are averaged
+BACKWARDS = 0.03  # the gain in merit that shows a scan to be back to front
+DISTINCT_MM = 3.0  # slices that are nearer than this show the same thing
 
 
 def search(image: Image, hint: Array | None, turns: Sequence[float]) -> tuple[Course, float]:
-    """The likeliest course, and its merit. `image` is 0 where there is no signal.
+    """The likeliest course, and its merit over chance. `image` is 0 where there is no signal.
 
     `hint` is a voxel that the cord passes through, and `turns` are where its front may point.
     """
-    pixel_mm, gap_mm, slices = match.FEW.pixel_mm, image.voxel_mm[2], np.arange(image.shape[2])
-    counts = np.ceil(image.voxel_mm[:2] * image.shape[:2] / pixel_mm).astype(int)
-    logs = match.log_patches(image, np.zeros((len(slices), 2)), counts, pixel_mm)
-    setting, filled = match.setting(logs, pixel_mm), image.data.max((0, 1)) > 0
-    x, y = pixel_mm * np.indices(logs.shape[1:])
-    found = []
+    filled, found = image.data.max((0, 1)) > 0, []
     for turn in turns:
-        scores = match.best_match(logs, match.FEW.turned(turn)) + setting
-        if hint is not None:
-            at = hint * image.voxel_mm
-            scores[round(hint[2])] -= 1e3 * (np.hypot(x - at[0], y - at[1]) > STRAY_MM / 2)
-        for _ in range(CANDIDATES if hint is None else 1):
-            path = _path(scores, pixel_mm, gap_mm, SLOPE_COST)
-            course = _look_closely(image, pixel_mm * path, filled, match.MANY.turned(turn))
-            found.append((course, float(np.nanmean(course.match + setting[slices, *path.T]))))
-            for plane, (i, j) in zip(scores, pixel_mm * path, strict=True):
-                plane[np.hypot(x - i, y - j) < STRAY_MM] = -1
-    return max(found, key=lambda one: one[1])
+        for path in _candidates(image, hint, turn):
+            found.append((_look_closely(image, path, filled, turn), turn))
+            if found[-1][0].mean_merit > SURE:
+                break
+    first, turn = max(found, key=lambda one: one[0].mean_merit)
+    # Again, for the slices in which the first path had strayed too far.
+    ahead, back = (_look_closely(image, first.centers, filled, turn + half) for half in (0, 180))
+    course = back if back.mean_merit > ahead.mean_merit + BACKWARDS else ahead
+    views = max(filled.sum() * min(image.voxel_mm[2] / DISTINCT_MM, 1), 1)
+    return course, course.mean_merit - CHANCE - LUCK / views**0.5
+
+
+def _candidates(image: Image, hint: Array | None, turn: float) -> Iterator[Array]:
+    """Paths through the whole scan, as slices x 2 in mm, the best first."""
+    pixel_mm = match.FEW.pixel_mm
+    counts = np.ceil(image.voxel_mm[:2] * image.shape[:2] / pixel_mm).astype(int)
+    logs = match.log_patches(image, np.zeros((image.shape[2], 2)), counts, pixel_mm)
+    scores = match.best_match(logs, match.FEW.turned(turn)) + setting.everywhere(logs)
+    x, y = pixel_mm * np.indices(logs.shape[1:], np.float32)
+    if hint is not None:
+        at = hint * image.voxel_mm
+        scores[round(hint[2])] -= 1e3 * (np.hypot(x - at[0], y - at[1]) > STRAY_MM / 2)
+    for _ in range(CANDIDATES if hint is None else 1):
+        path = pixel_mm * _path(scores, pixel_mm, image.voxel_mm[2], SLOPE_COST)
+        yield path
+        for plane, (i, j) in zip(scores, path, strict=True):
+            plane[(x - i) ** 2 + (y - j) ** 2 < STRAY_MM**2] = -1
 
 
 def around(image: Image, centers: Array, reach_mm: float) -> tuple[slice, ...]:
@@ -48,15 +63,17 @@ def around(image: Image, centers: Array, reach_mm: float) -> tuple[slice, ...]:
     return (*bounding_box(marks, np.ceil(reach_mm / image.voxel_mm))[:2], slice(0, image.shape[2]))
 
 
-def _look_closely(image: Image, path: Array, filled: Array, bank: match.Bank) -> Course:
+def _look_closely(image: Image, path: Array, filled: Array, turn: float) -> Course:
     """Each slice's own centre, with a size and turn that change slowly along the cord."""
+    bank = match.MANY.turned(turn)
     pixel_mm, gap_mm = bank.pixel_mm, image.voxel_mm[2]
     smooth = local_lines(path, filled, STEADY_MM / 2 / gap_mm)[0]
     reach_mm = STRAY_MM + match.FILTER_REACH_MM
-    box = around(image, smooth, reach_mm + 2)
-    corners = smooth - reach_mm - image.voxel_mm[:2] * [box[0].start, box[1].start]
+    box = around(image, smooth, reach_mm + 4)
+    near, origin = image.crop(box), image.voxel_mm[:2] * [box[0].start, box[1].start]
+    corners = smooth - reach_mm - origin
     counts = np.full(2, round(2 * reach_mm / pixel_mm) + 1)
-    scores = match.matches(match.log_patches(image.crop(box), corners, counts, pixel_mm), bank)
+    scores = match.matches(match.log_patches(near, corners, counts, pixel_mm), bank)
 
     rough = np.maximum(_path(scores.max(3), pixel_mm, gap_mm, 2 * SLOPE_COST), 1)
     best = [
@@ -68,10 +85,9 @@ def _look_closely(image: Image, path: Array, filled: Array, bank: match.Bank) ->
     scores = np.einsum("zs,zxys->zxy", votes.astype(np.float32), scores)
     path = _path(scores, pixel_mm, gap_mm, 2 * SLOPE_COST)
     axes = np.array([axes_of(*section) for section in votes @ np.array(bank.sections)])
-    course = Course(
-        smooth - STRAY_MM + pixel_mm * path, axes, scores[np.arange(len(path)), *path.T]
-    )
-    return replace(course, match=np.where(filled, course.match, np.nan))
+    matched = np.where(filled, scores[np.arange(len(path)), *path.T], np.nan)
+    course = Course(corners + match.FILTER_REACH_MM + pixel_mm * path, axes, matched)
+    return Course(course.centers + origin, axes, matched + setting.along(near, course))
 
 
 def _path(scores: Array, pixel_mm: float, gap_mm: float, slope_cost: float) -> Array:

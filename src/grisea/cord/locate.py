@@ -15,7 +15,6 @@ from grisea.image import Array, Box, Image, bounding_box
 USUAL_PIXEL_MM, MAX_PIXEL_MM = 0.85, 1.3
 MAX_SLICES = 1024
 MIN_FIELD_MM, MAX_FIELD_MM = 6, 600
-MIN_MERIT = 0.38
 BY_HAND = "If it is there, give a voxel in it with --center."
 
 
@@ -50,15 +49,18 @@ def locate(scan: Image, oriented: bool = True, center: Array | None = None) -> L
     if course is None:
         hint = None if center is None else np.clip(center - corner, 0, np.subtract(image.shape, 1))
         course, merit = search(image, hint, (0,) if oriented else (0, 90, 180, 270))
-        if merit < MIN_MERIT and center is None:
+        if merit < 0 and center is None:
             raise InputError(
                 "No spinal cord was found. An axial T2*, MEDIC or PD scan of the neck is needed. "
                 + BY_HAND
             )
-        if merit < MIN_MERIT:
+        if merit < 0:
             warnings.append(
                 Notice("doubtful-cord", "What lies at --center looks little like a cord.")
             )
+    if oriented and np.median(course.axes[:, 1, 1]) < 0:
+        message = "The cord lies back to front. The header may be wrong about left and right too."
+        warnings.append(Notice("back-to-front", message))
     box = around(image, course.centers, 0.65 * shape.FIELD_MM[0])
     shift = np.array([side.start for side in box[:2]]) * image.voxel_mm[:2]
     return Located(

@@ -1,12 +1,17 @@
 """Scans that have been masked to the cord, whose outline is then given."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from grisea.cord.course import STEADY_MM, Course, axes_of, nearby
+from grisea.cord.shape import RADII_MM, beyond_gray_mm
 from grisea.filters.smooth import blur
-from grisea.image import Array, Image
+from grisea.image import Array, Image, all_indices
 
 CORD_MM2 = (15, 150)  # the least and most that a mask of the cord may cover in a typical slice
+SOLID = 0.8  # the share of its ellipse that a cord fills, at least
+BACKWARDS = 1.5  # how much better the grey matter must fit to show a scan to be back to front
 RIM_MM = 0.4  # the mask's outer layer, where CSF and the mask's own edge show
 # A mask is of more than the cord if it is over this large, and its rim this much brighter.
 LOOSE_MM2, LOOSE_RIM = 105, 1.15
@@ -35,8 +40,15 @@ def course_of_mask(image: Image) -> Course | None:
         centers[z], scatters[z] = points.mean(0), np.cov(points.T).ravel()
     near = nearby(filled, STEADY_MM * 0.75 / voxel_mm[2])
     axes = np.array([_ellipse(scatter.reshape(2, 2)) for scatter in near @ scatters])
+    if area < SOLID * np.pi * RADII_MM.prod() * np.median(np.linalg.det(axes[filled])):
+        return None
     centers[~filled] = (near @ centers)[~filled]
-    return Course(centers, axes, np.where(filled, 1.0, np.nan), masked=True)
+    course = Course(centers, axes, np.where(filled, 1.0, np.nan), masked=True)
+    # An outline has no front, but the grey matter has.
+    detail = np.nan_to_num(evened(image.data, core, voxel_mm) - 1).reshape(-1, len(areas)).T
+    places = course.places(voxel_mm[:2, None] * all_indices(image.shape[:2])).swapaxes(0, 1)
+    ahead, back = (np.sum(detail * (beyond_gray_mm(p) < 0)) for p in (places, -places))
+    return replace(course, axes=-axes) if back > BACKWARDS * abs(ahead) else course
 
 
 def core_of(mask: Array, voxel_mm: Array) -> Array:

@@ -35,14 +35,18 @@ class Bank:
 
 
 FEW = Bank(
-    1.0, tuple((x, y, a) for x, y in ((4.6, 3.2), (5.6, 4), (6.6, 3.6)) for a in (-14, 0, 14))
+    1.0,
+    (
+        *((x, y, 0) for x, y in ((3.9, 2.8), (4.8, 3.1), (5.5, 4.0), (6.6, 3.5), (7.4, 4.2))),
+        *((x, y, a) for x, y in ((4.8, 3.3), (6.4, 3.7)) for a in (-17, 17)),
+    ),
 )
 MANY = Bank(
     0.5,
     tuple(
         (x, y, a)
         for x, y, a in product(
-            (4.2, 4.9, 5.6, 6.4, 7.2, 8.0), (2.8, 3.3, 3.8, 4.3, 4.8), range(-30, 31, 10)
+            (3.7, 4.3, 4.9, 5.6, 6.4, 7.2, 8.0), (2.4, 2.8, 3.3, 3.8, 4.3, 4.8), range(-30, 31, 10)
         )
         if 1.05 < x / y < 2.4
     ),
@@ -61,15 +65,6 @@ def log_patches(image: Image, corners: Array, counts: Array, pixel_mm: float) ->
     bright = np.percentile(patches[:, ::2, ::2], 99, axis=(1, 2), keepdims=True)
     bright = np.maximum(bright, 0.1 * patches.max((1, 2), keepdims=True)) + np.float32(1e-30)
     return np.log(np.maximum(patches, 0) / bright + DARK).astype(np.float32)
-
-
-def setting(logs: Array, pixel_mm: float) -> Array:
-    """A bonus for being brighter than the surroundings, which are bone, and a toll if uneven."""
-    in_plane = np.array([0, 1, 1]) / pixel_mm
-    core = blur(logs, 1.5 * in_plane)
-    uneven = np.sqrt(np.maximum(blur(logs**2, 1.5 * in_plane) - core**2, 0))
-    brighter = np.clip(core - blur(logs, 9 * in_plane), -0.4, 0.25)
-    return 0.5 * brighter - np.maximum(uneven - 0.1, 0)
 
 
 def best_match(logs: Array, bank: Bank) -> Array:

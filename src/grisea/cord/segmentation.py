@@ -10,15 +10,14 @@ from grisea.cord import shape
 from grisea.cord.areas import Sections, measure
 from grisea.cord.fitting import Stack, fit_stack
 from grisea.cord.locate import Located
-from grisea.cord.quality import check
-from grisea.cord.shape import CSF, GM, WM
+from grisea.cord.quality import check, figures
+from grisea.cord.shape import CSF, WM
 from grisea.errors import Notice
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image, all_indices
 from grisea.model.fit import Fit, Parameters
 from grisea.model.spread import spread
 from grisea.model.template import Template
-from grisea.model.warp import jacobians
 
 # Neighbouring points of the fine lattice share their noise, and the warp has already heard them.
 # So each one's intensity counts for this much in choosing between grey and white matter.
@@ -36,7 +35,7 @@ class Cord:
     flags: tuple[str, ...]  # what is wrong with each slice, if anything
     parameters: Parameters
     intensities: Array  # in the template's world: the sum of the slices, and their number
-    quality: dict[str, float | bool]
+    quality: dict[str, float]
     warnings: tuple[Notice, ...]
 
     @property
@@ -63,22 +62,15 @@ def segment(located: Located, stack: Stack, template: Template) -> Cord:
     wide = Fit.resume(stack.problem(fit.problem.template, SURROUNDINGS_MM, wide=True), unbiased)
     fractions = _fractions(fit, wide, located)
     sections = measure(fractions, image, located.course)
-    means, covariances = fit.mixture.means[:, 0], fit.mixture.covariances[:, 0, 0]
-    contrasts = (means - means[WM]) / np.sqrt(covariances[WM])
-    squeeze = jacobians(fit.warp.field.values / shape.FINEST_MM)
-    quality = {
-        "gray_contrast_to_noise": round(float(contrasts[GM]), 2),
-        "fluid_contrast_to_noise": round(float(contrasts[CSF]), 2),
-        "min_jacobian": round(float(squeeze.min()), 3),
-        "converged": fit.converged,
-    }
-    flags, doubts = check(located, fractions, sections, quality)
+    flags, doubts = check(located, fit, fractions, sections)
     fractions[..., [flag == "no-cord" for flag in flags]] = 0
     values = wide.problem.values[0]
     layers = np.stack([np.nan_to_num(values), np.isfinite(values)])
     intensities = spread(layers, wide.warp.points, template.maps)
     warnings = (*located.warnings, *doubts)
-    return Cord(located, fractions, sections, flags, parameters, intensities, quality, warnings)
+    return Cord(
+        located, fractions, sections, flags, parameters, intensities, figures(fit), warnings
+    )
 
 
 def mean_image(cords: Sequence[Cord], template: Template) -> Image:

@@ -27,12 +27,12 @@ def straightened(scan: Image, course: Course) -> Image:
     # Linear interpolation alone would blur the thin horns.
     factors = np.ceil(scan.voxel_mm[:2] / shape.FINEST_MM - 0.01).astype(int)
     rows = [*map(_finer, scan.shape, factors), np.ones((1, 1), np.float32)]
-    values, seen = np.empty((len(course.match), places.shape[1]), np.float32), []
+    values, seen = np.empty((len(course.merit), places.shape[1]), np.float32), []
     for z, points in enumerate(course.points(places)):
         voxels = np.pad(points / scan.voxel_mm[:2, None], ((0, 1), (0, 0)))
         values[z] = sample(along_axes(filled[..., [z]], rows), voxels * [*factors[:, None], [1]])
         seen.append((sample(measured[..., [z]], voxels) > 0.5) & within(voxels, scan.shape))
-    known = np.transpose(seen).reshape(grid.shape) & np.isfinite(course.match)
+    known = np.transpose(seen).reshape(grid.shape) & np.isfinite(course.merit)
     data = values.T.reshape(grid.shape)
     if course.masked:
         data = evened(data, core_of(known, grid.voxel_mm), grid.voxel_mm)
