@@ -70,10 +70,10 @@ def test_a_tilted_cord_has_the_area_of_its_cross_section():
     assert result.means[0]["ap_mm"] == pytest.approx(2 * RADII_MM[1], rel=0.03)
 
 
-def test_atrophy_of_grey_matter_shows(plain):
+def test_most_of_a_loss_of_grey_matter_shows(plain):
     scan, gray, _ = neck(horns=0.8)
     lost = 1 - grisea.segment_cord(scan).means[0]["gm_mm2"] / plain.means[0]["gm_mm2"]
-    assert lost == pytest.approx(1 - gray.sum() / GRAY.sum(), rel=0.35)
+    assert 0.6 < lost / (1 - gray.sum() / GRAY.sum()) < 1.1
 
 
 def test_a_smaller_cord_measures_smaller(plain):

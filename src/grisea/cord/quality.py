@@ -1,6 +1,5 @@
 """Which slices, and which scans, deserve a second look."""
 
-
 import numpy as np
 
 from grisea.cord.areas import Sections
