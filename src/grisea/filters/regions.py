@@ -13,6 +13,14 @@ def largest_region(mask: Array) -> Array:
     return regions == np.bincount(regions[mask]).argmax()
 
 
+def holding(mask: Array, seeds: Array) -> Array:
+    """The parts of a mask that hold a seed."""
+    regions, count = ndimage.label(mask)
+    kept = np.zeros(count + 1, bool)
+    kept[regions[seeds & mask]] = True
+    return kept[regions]
+
+
 def reaching_edge(mask: Array) -> Array:
     """The parts of a mask that reach the grid's faces. A slice's two sides are not faces."""
     regions, count = ndimage.label(mask)

@@ -13,16 +13,18 @@ from grisea.brain.classify import GM, KINDS, OUT, WM, ramp
 from grisea.brain.fitting import HeadFit, start_fit, start_head, with_borders
 from grisea.brain.head import Head
 from grisea.brain.tumor.signs import Signs
+from grisea.filters.regions import holding
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image
 from grisea.model.fit import Fit, Stage, improve
 
 # The bias stays stiffer than for a healthy head, or it would flatten the faint edge of a tumour.
-FIRST, SECOND, LAST = Stage(2, 1, 60, 2500), Stage(2, 1, 50, 1000), Stage(3, 1, 36, 300)
+FIRST, SECOND, LAST = Stage(3, 1, 45, 2500), Stage(2, 1, 45, 1000), Stage(3, 1, 36, 300)
 # A point turns abnormal over these ranges of each sign, and plainly so over the last one of water.
 WET, ENHANCED, SOAKED = (2.0, 3.0), (2.5, 4.0), (3.5, 5.0)
-# What is left out of the fit: where a neighbourhood this wide scores this much, and around that.
-SUSPECT_MM, SUSPECT, SUSPECT_NODES = 5.0, 0.35, 3
+# What is left out of the fit: where a neighbourhood this wide scores within this range and
+# somewhere beyond it, and around that. Anything weaker is left for the bias field to explain.
+SUSPECT_MM, SUSPECT, SUSPECT_NODES = 5.0, (0.35, 0.6), 3
 # A mass fills a neighbourhood of this width. Lesions keep to the white matter, so the filled share
 # gains a little if it takes in grey matter or enhances.
 MASS_MM, MASS, NOT_LESION = 6.0, 0.62, 0.2
@@ -48,7 +50,8 @@ def find_masses(head: Head) -> Masses:
     fit = improve(started.fit, [FIRST])
     for stage in (SECOND, LAST):
         score = _massiveness(_abnormal(fit, _signs(fit, names), values), SUSPECT_MM)
-        suspect = ndimage.binary_dilation(score > SUSPECT, iterations=SUSPECT_NODES)
+        suspect = holding(score > SUSPECT[0], score > SUSPECT[1])
+        suspect = ndimage.binary_dilation(suspect, iterations=SUSPECT_NODES)
         healthy = np.where(suspect.ravel()[fit.problem.sample.nodes], np.nan, values)
         problem = replace(fit.problem, values=healthy)
         fit = start_fit(problem) if stage is SECOND else with_borders(replace(fit, problem=problem))

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from grisea.align.resample import resample
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING
-from grisea.filters.regions import fill_holes
+from grisea.filters.regions import fill_holes, holding
 from grisea.filters.smooth import blur, shrink
 from grisea.image import Array, Image, bounding_box
 
@@ -31,8 +31,8 @@ def whole_tumor(water: Array, enhancement: Array, seeds: Array, voxel_mm: Array)
     edge = max(EDGE_SHARE * float(np.median(water[seeds])), EDGE_FLOOR)
     votes = np.maximum(water - edge, enhancement - PLAINLY).clip(-MAX_VOTE, MAX_VOTE)
     inside = blur(votes, EDGE_MM / voxel_mm) > 0
-    body = _holding(blur(inside, BODY_MM / voxel_mm) > BODY, seeds)
-    tumor = _holding(body | (inside & (blur(body, BODY_MM / voxel_mm) > FRINGE)), body)
+    body = holding(blur(inside, BODY_MM / voxel_mm) > BODY, seeds)
+    tumor = holding(body | (inside & (blur(body, BODY_MM / voxel_mm) > FRINGE)), body)
     return fill_holes(tumor)
 
 
@@ -43,7 +43,7 @@ def parts(tumor: Array, enhancement: Array, t1: Array, voxel_mm: Array) -> Array
     strongest = np.percentile(enhancement[tumor], STRONGEST)
     enhancing = tumor & (enhancement > max(ENHANCING_SHARE * strongest, ENHANCING_FLOOR))
     solid = enhancing & (blur(enhancing, wide) > SOLID)
-    enhancing = _holding(enhancing, solid) & (blur(solid, wide) > NEAR_SOLID)
+    enhancing = holding(enhancing, solid) & (blur(solid, wide) > NEAR_SOLID)
     core = enhancing | enclosed(enhancing, voxel_mm)
     if strongest < PLAINLY or core.sum() < LOW_GRADE * tumor.sum():
         t1 = blur(t1 * tumor, wide) / (blur(tumor, wide) + 1e-6)
@@ -65,10 +65,3 @@ def enclosed(rim: Array, voxel_mm: Array) -> Array:
     depth = ndimage.distance_transform_edt(grown, coarse.voxel_mm)[(np.s_[margin:-margin],) * 3]
     within[box] = resample(Image(depth, coarse.affine), fine).data > BALL_MM
     return within
-
-
-def _holding(mask: Array, seeds: Array) -> Array:
-    regions, count = ndimage.label(mask)
-    kept = np.zeros(count + 1, bool)
-    kept[regions[seeds & mask]] = True
-    return kept[regions]

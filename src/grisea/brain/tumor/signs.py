@@ -21,8 +21,11 @@ WATER = {"t1": -0.2, "t1c": -0.1, "t2": 0.6, "t2star": 0.3, "pd": 0.25, "flair":
 STRAY = {"t1": 0.3, "t1c": 0.5, "t2": 0.22, "t2star": 0.3, "pd": 0.05, "flair": 0.0}
 # No scan counts as more even than this, or the faintest unevenness of a clean one would be a sign.
 MIN_SPREAD = 0.05
-# Without a FLAIR, water fades out over this part of the way from grey matter to pure CSF.
-LIKE_FLUID = (1.05, 0.85)
+# Nor is water's spread under this share of the tissues' contrast, or misplaced cortex would be one.
+GRAY_IN_WHITE = 0.45
+# Without a FLAIR, water fades out over this part of the way from grey matter to pure CSF, unless
+# it lies aside by this share of that way.
+LIKE_FLUID, OFF_THE_WAY = (0.85, 1.05), (0.35, 0.2)
 # On T1 alone a tumour differs little from grey matter, so its water counts for this much more.
 T1_GAIN = 1.6
 
@@ -86,8 +89,9 @@ class Signs:
             fluid = Filter(csf_mean(fit, PUREST) - tissues[:, 0], stray)
             fluid = replace(fluid, spread=float(fluid(fluid.change[:, None])[0]) + 1e-6)
         water = water.scaled_to(healthy)
-        if only_t1(names):
-            water = replace(water, spread=water.spread / T1_GAIN)
+        contrast = water.spread * float(np.ptp(water(tissues)))
+        spread = max(water.spread, GRAY_IN_WHITE * contrast)
+        water = replace(water, spread=water.spread / T1_GAIN if only_t1(names) else spread)
         return cls(tissues, water, enhancement.scaled_to(healthy), fluid, not only_t1(names))
 
     def at(self, values: Array, kinds: Array) -> tuple[Array, Array]:
@@ -95,7 +99,10 @@ class Signs:
         residuals = _residuals(values, self.tissues, kinds)
         water = self.water(residuals)
         if self.fluid is not None:
-            water *= ramp(self.fluid(values - self.tissues[:, :1]), *LIKE_FLUID) * (1 - kinds[CSF])
+            from_gray, way = values - self.tissues[:, :1], self.fluid.change.astype(np.float32)
+            along = self.fluid(from_gray)
+            aside = np.sqrt(np.nansum((from_gray - np.outer(way, along)) ** 2, 0) / (way @ way))
+            water *= (1 - ramp(along, *LIKE_FLUID) * ramp(aside, *OFF_THE_WAY)) * (1 - kinds[CSF])
         return water, self.enhancement(residuals)
 
 
