@@ -5,6 +5,7 @@ import shutil
 import nibabel as nib
 import numpy as np
 import pytest
+from necks import neck
 
 import grisea
 from grisea.cohort.outputs import KINDS, checked_outputs, kept
@@ -27,18 +28,10 @@ def test_tumor_from_a_table(finished, tmp_path):
     assert (row["whole_ml"], row["automatic_whole_ml"]) == (27, round(scan.volumes["whole"], 4))
 
 
-@pytest.fixture
-def neck(data):
-    """Five slices, stored from the top down."""
-    return nib.as_closest_canonical(nib.load(data / "cord_neck/sub-9418/T2star.nii.gz")).slicer[
-        :, :, 8:3:-1
-    ]
-
-
-def test_cord_echoes_are_one_scan_and_a_correction_changes_its_mean_area(neck, tmp_path):
+def test_cord_echoes_are_one_scan_and_a_correction_changes_its_mean_area(tmp_path):
     raw, out = tmp_path / "raw", tmp_path / "out"
     (anat := raw / "sub-1/anat").mkdir(parents=True)
-    neck.to_filename(first := anat / "sub-1_echo-1_MEGRE.nii")
+    neck(slices=5)[0].slicer[:, :, ::-1].to_filename(first := anat / "sub-1_echo-1_MEGRE.nii")
     shutil.copy(first, anat / "sub-1_echo-2_MEGRE.nii")
     assert grisea.run_participants(raw, out, job="cord", nprocs=1).done == ("sub-1",)
     (scan,) = list_scans(out)
@@ -50,11 +43,13 @@ def test_cord_echoes_are_one_scan_and_a_correction_changes_its_mean_area(neck, t
     nib.Nifti1Image(labels, image.affine).to_filename(scan.correction)
     (row,) = grisea.run_group(raw, out).rows
     drawn_mm2 = 100 * np.prod(image.header.get_zooms()[:2])
-    assert row["cord_mm2"] == pytest.approx((4 * scan.volumes["cord"] + drawn_mm2) / 5, rel=0.05)
+    assert row["cord_mm2"] == pytest.approx(
+        (4 * scan.volumes["cord_mm2"] + drawn_mm2) / 5, rel=0.05
+    )
 
 
-def test_a_template_is_the_same_when_learned_on_workers(neck):
-    scans = [neck.slicer[:, :, :2], neck.slicer[:, :, 2:4]]
+def test_a_template_is_the_same_when_learned_on_workers():
+    scans = [neck(seed, slices=2)[0] for seed in range(2)]
     with worker_map(1) as map:
         spread = grisea.learn_cord(scans, map=map)
     np.testing.assert_array_equal(spread.maps.dataobj, grisea.learn_cord(scans).maps.dataobj)

@@ -51,7 +51,11 @@ def test_a_scan_s_files_are_the_single_command_s(finished, tmp_path):
 def test_the_folder_is_a_valid_derivative(study):
     raw, out = study
     validator, deno = pytest.importorskip("bids_validator_deno"), pytest.importorskip("deno")
+    grisea.run_participants(raw, out, sessions="post", mni=True, nprocs=1)
     scan = list_scans(out)[0]
+    assert kept(scan.files, checked_outputs(KINDS)) == scan.files
+    (modulated,) = kept(scan.files, checked_outputs("GM_modulated")).values()
+    assert "_ses-post_space-MNI152NLin2009aSym_label-GM_desc-modulated_" in modulated.name
     scan.correction.write_bytes(scan.files["dseg.nii.gz"].read_bytes())
     mark_scan(out, scan.name, "pass")
     grisea.run_group(raw, out)
@@ -104,11 +108,6 @@ def test_new_settings_keep_only_what_is_named_and_the_user_s_own(study, command)
     }
     scan = list_scans(out)[0]
     assert (scan.mark, scan.warnings, scan.correction.read_text()) == ("fail", (), "mine")
-
-
-def test_every_file_can_be_named(finished):
-    files = list_scans(finished / "out")[1].files
-    assert kept(files, checked_outputs(KINDS)) == files
 
 
 def test_a_scan_that_breaks_no_longer_counts_but_is_not_lost(study, put, finished):
@@ -182,6 +181,10 @@ def test_a_dead_worker_is_replaced_and_costs_only_its_own_call():
         ("raw new participant --job liver", "--job takes"),
         ("raw new participant --method guess", "--method takes"),
         ("raw new participant --outputs dsge", "cannot name 'dsge'"),
+        ("raw new participant --outputs mni", "Add --mni"),
+        ("raw new participant --mni --method fcm", "--mni does not apply"),
+        ("raw new participant --mni --job cord", "--mni does not apply"),
+        ("raw new participant --atlas raw", "raw"),
         ("raw new participant --nprocs 0", "at least 1"),
         ("raw new participant --participant-label 7", "sub-7"),
     ],

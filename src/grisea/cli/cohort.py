@@ -70,6 +70,8 @@ def run(
         list[str] | None, typer.Option(help="Keep only these, such as: dseg GM_probseg report")
     ] = None,
     method: Annotated[str | None, typer.Option(help="As in `tissue` or `tumor`.")] = None,
+    mni: Annotated[bool, typer.Option("--mni", help="tissue: also in ICBM152 space.")] = False,
+    atlas: Annotated[Path | None, typer.Option(help="tissue: what `atlas learn` wrote.")] = None,
     template: Annotated[Path | None, typer.Option(help="cord: what `cord learn` wrote.")] = None,
     nprocs: Nprocs = None,
     scheduler: Scheduler = None,
@@ -87,7 +89,13 @@ def run(
         warn(group.warnings)
         return typer.echo(f"Open {output / 'group_report.html'}")
     how: dict[str, Any] = {"nprocs": nprocs, "scheduler": scheduler, "outputs": outputs}
-    how |= {"job": job or "tissue", "method": method, "template": template}
+    how |= {
+        "job": job or "tissue",
+        "method": method,
+        "mni": mni,
+        "atlas": atlas,
+        "template": template,
+    }
     with _progress() as progress:
         result = grisea.run_participants(source, output, progress=progress, **which, **how)
     warn(result.warnings)

@@ -11,8 +11,7 @@ import numpy as np
 
 from grisea.api.results import Content, Result, publish
 from grisea.api.run import running
-from grisea.cohort.corrections import corrected_volumes
-from grisea.cohort.jobs import Job, job_named
+from grisea.cohort.jobs import job_named
 from grisea.cohort.layout import GROUP, Place, job_of
 from grisea.cohort.people import facts_of
 from grisea.cohort.review import scan_at, scan_names
@@ -24,7 +23,7 @@ from grisea.io.table import Row
 from grisea.parallel import each
 from grisea.report.group import Line, Measure, group_report
 
-UNITLESS = ("fraction", "count", "_mm", CONTRAST)
+UNITLESS = ("fraction", "count", "_mm", "_mm2", CONTRAST)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,7 +62,7 @@ def run_group(
         described = zip(tasks, facts_of(source, tasks), strict=True)
         entries = [_entry(root, task, facts) for task, facts in described]
         run.step("Summing up")
-        each(lambda entry: _correct(entry, chosen), filter(_has_correction, entries))
+        each(_correct, filter(_has_correction, entries))
         add_changes(entries)
         flag_outliers(entries, chosen.typical)
         flag_unlike(entries)
@@ -93,11 +92,16 @@ def _has_correction(entry: Entry) -> bool:
     return entry.scan.status == "ok" and entry.scan.correction.exists()
 
 
-def _correct(entry: Entry, job: Job) -> None:
+def _correct(entry: Entry) -> None:
+    from grisea.api.correcting import Correction
+    from grisea.api.saved import open_result
+
     try:
-        entry.volumes, entry.corrected = corrected_volumes(entry.scan, job), True
+        correction = Correction(open_result(entry.scan))
+        entry.volumes |= correction.sizes(correction.read())
+        entry.corrected = True
     except InputError as error:
-        message = f"{entry.scan.correction.name} was not used. {error}"
+        message = f"The volumes are the automatic ones. {error}"
         entry.warnings.append(Notice("unusable-correction", message))
 
 
@@ -197,5 +201,5 @@ def _measures(entries: list[Entry], names: tuple[str, ...]) -> Iterator[Measure]
     for name in names:
         shown = [e.value(name) if e.counts and e.scan.unit == unit else None for e in entries]
         if not np.isnan(values := np.array(shown, float)).all():
-            own_unit = None if name.endswith(UNITLESS) else unit
+            own_unit = unit if _column(name, unit).endswith(f"_{unit}") else None
             yield Measure(name, own_unit, values, ages, age_line(ages, values))

@@ -12,7 +12,7 @@ KINDS = {
     **{kind: kind for kind in ("dseg", "probseg", "mask", "biascorr", "preproc", "report")},
     **{kind: kind for kind in ("volumes", "lesions", "foci", "areas", "means", "parameters")},
     **{kind: kind for kind in ("xfm", "warp", "GM", "WM", "CSF", "L", "brain", "tumor", "tissue")},
-    "mni": "MNI152NLin2009aSym",
+    **{"modulated": "modulated", "mni": "MNI152NLin2009aSym"},
 }
 NOT_SCANS = ("dseg", "probseg", "mask", "xfm", "warp")
 

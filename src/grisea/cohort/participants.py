@@ -1,5 +1,6 @@
 """Segmenting every scan of a cohort."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, replace
@@ -8,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from grisea import __version__
-from grisea.api.choice import given
+from grisea.api.choice import check_options, given
 from grisea.api.method import MODEL
 from grisea.cohort import layout
-from grisea.cohort.changes import fingerprint
 from grisea.cohort.jobs import Job, job_named
 from grisea.cohort.outputs import checked_outputs
 from grisea.cohort.scans import Labels, Task, find_tasks, unused_columns
@@ -84,14 +84,16 @@ def _plan(root: Path, job: Job, outputs: list[str] | None, options: dict[str, An
     settings: dict[str, Any] = {"version": __version__, "outputs": outputs}
     if options.get("method") == MODEL:
         del options["method"]
-    for name, value in options.items():
+    for name in options:
         if name not in job.options:
             raise InputError(f"--{name} does not apply to the {job.name} job. Leave it out.")
-        job.options[name](value)
-        if name in ("atlas", "template"):
-            options[name] = Path(value).expanduser().absolute()
-            value = fingerprint(options[name])["content"]
-        settings[name] = value
+        if name in ("atlas", "template"):  # a worker may start in another folder
+            options[name] = Path(options[name]).expanduser().absolute()
+        settings[name] = job.options[name](options[name])
+    if "method" in options:
+        check_options(options["method"], options, ["method"])
+    if "mni" not in options and re.search("mni|xfm|modulated", " ".join(outputs or ())):
+        raise InputError("--outputs names files that only --mni makes. Add --mni.")
     return Plan(root, job.name, options, outputs, settings)
 
 
