@@ -10,6 +10,7 @@ from grisea.brain.stripping.balls import dilate, seal
 from grisea.brain.stripping.bet import bet
 from grisea.brain.stripping.grow import grow
 from grisea.brain.stripping.morphology import morphology
+from grisea.brain.stripping.rays import Rays, best_radii
 from grisea.brain.stripping.surface import enclosed, sphere
 from grisea.image import Image
 
@@ -178,3 +179,14 @@ def test_a_real_head(strip, data):
     truth = ndimage.binary_fill_holes(np.isin(labels.dataobj, [1, 2, 3, 8]))
     image = Image(np.ascontiguousarray(scan.dataobj, np.float32), scan.affine)
     assert dice(strip(image), truth) > 0.95
+
+
+def test_an_outline_bridges_a_gap_and_ignores_a_spike():
+    rays = Rays(np.array([40.0, 50.0]), 48, 35)
+    x, y = np.indices((90, 100)) - rays.center[:, None, None]
+    ring = (np.abs(np.hypot(x, y) - 20) < 1) & (x < 17)
+    spike = 3 * (np.hypot(x, y - 30) < 1.5)
+    radii = best_radii(rays.read(ring + spike), stiffness=0.1, steepest=5)
+    assert np.abs(radii - 20).max() <= 1
+    assert rays.centroid(radii) == pytest.approx(rays.center, abs=1)
+    assert rays.enclosed(radii, x.shape).sum() == pytest.approx(np.pi * 20**2, rel=0.08)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from grisea.brain.background import measured
-from grisea.brain.classical.checks import MIN_VOXELS, check_slice_mask
+from grisea.brain.classical.anatomy import RIM_MM
+from grisea.brain.classical.checks import MIN_VOXELS, NO_MASS, _is_massive
 from grisea.brain.classical.locate import of_slice
 from grisea.brain.head import NO_HEAD
-from grisea.brain.stripping.balls import dilate
+from grisea.brain.stripping.balls import dilate, erode
 from grisea.brain.stripping.cavity import cavity
 from grisea.brain.stripping.head import Head, survey
 from grisea.brain.stripping.morphology import morphology
@@ -23,6 +24,7 @@ from .view import View, view_of
 CLEAREST = ("flair", "t1c", "t1", "t2", "pd", "t2star")  # from the best at showing the skull
 LEAST_COVERED = 0.1  # of the brain, by any sequence
 FADING_MM = 3.0  # beyond this margin around the head is only noise
+BONE = 0.04  # the share of a neck that is dark, at least
 SHADING_MM = 40.0  # wider than a tumour
 PLAINLY_SYMMETRIC = 0.6  # then what is brain on one side is taken for brain on the other
 
@@ -68,5 +70,10 @@ def _stripped(head: Head, skin_mm: Array, mirror: Mirror | None) -> Array:
     rough = morphology(even.image).mask
     plain = mirror is not None and mirror.likeness > PLAINLY_SYMMETRIC
     inside = cavity(even, rough, skin_mm, mirror.reflect if mirror and plain else None)
-    check_slice_mask(even, inside, leaks=False)
+    inner = even.data[erode(inside.squeeze(), RIM_MM)]
+    # A neck can have a brain's outline, but it falls apart at any threshold and is full of bone.
+    if not _is_massive(even, inside) or not (
+        _is_massive(even, rough) or np.mean(inner < np.median(inner) / 2) < BONE
+    ):
+        raise InputError(NO_MASS)
     return inside

@@ -22,8 +22,8 @@ SULCI_MM = (0.8, 5.0)
 BRIGHT_SULCI = {"t1": 0.25, "t1c": 0.35, "flair": 0.18, "pd": 0.0}
 DARK_SULCI = -0.27
 # As shares of the healthy level: folds vary by more than the first, and lie within the second.
-FAINTEST_FOLDS, FOLDS_RANGE = 0.012, (0.5, 1.25)
-SMOOTHEST = 15  # the folds' variance over that of finer detail: up to 5 in brains
+FAINTEST_FOLDS, FOLDS_RANGE = 0.007, (0.5, 1.25)
+SMOOTHEST = 0.004  # the median finer detail: 0.01 or more in brains, and none in a drawing
 
 
 def kind_of(view: View, name: str) -> str:
@@ -62,12 +62,15 @@ def unshaded(view: View, fits: Mapping[str, Contrast]) -> Brain:
 def has_folds(flat: Brain) -> bool:
     """Judged on an unshaded brain, clipped so that a tumour does not drown the folds."""
     deep = erode(flat.mask[..., 0], RIM_MM)
-    if deep.sum() < MIN_VOXELS:
-        return False
-    data = flat.grid.data[..., 0].clip(*FOLDS_RANGE)
+    return deep.sum() >= MIN_VOXELS and any(_folded(image, deep) for image in flat.images.values())
+
+
+def _folded(image: Image, deep: Array) -> bool:
+    data = image.data[..., 0].clip(*FOLDS_RANGE)
     fine, coarse = (smoothed_within(data, deep, mm)[deep] for mm in FOLDS_MM)
-    folds, grain = np.var(fine - coarse), np.var(data[deep] - fine)
-    return bool(max(FAINTEST_FOLDS**2, MIN_FOLDS * data[deep].var()) < folds < SMOOTHEST * grain)
+    folds, grain = np.median(np.abs([fine - coarse, data[deep] - fine]), axis=1)
+    distinct = np.var(fine - coarse) > MIN_FOLDS * data[deep].var()
+    return bool(distinct and folds > FAINTEST_FOLDS and grain > SMOOTHEST)
 
 
 def healthy_tissues(rest: Brain, kinds: Mapping[str, str]) -> Array:
