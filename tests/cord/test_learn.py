@@ -9,7 +9,7 @@ import pytest
 from necks import as_image, dice, neck, tissues, voxels
 
 import grisea
-from grisea.api.cord_cohort import scan_names
+from grisea.api.learning import scan_names
 from grisea.cord import shape
 from grisea.io.checkpoint import CHECKPOINT
 

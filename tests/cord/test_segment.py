@@ -124,7 +124,7 @@ def test_a_mask_of_the_cord_is_kept_as_its_outline():
 def test_csf_that_looks_like_cord_does_not_swell_it():
     result = grisea.segment_cord(neck(fluid=1.0)[0])
     assert names(result) == ["faint-outline"]
-    assert result.means[0]["cord_mm2"] == pytest.approx(CORD_MM2, rel=0.2)
+    assert result.means[0]["cord_mm2"] == pytest.approx(CORD_MM2, rel=0.15)
 
 
 def test_slices_without_a_cord_have_no_areas():

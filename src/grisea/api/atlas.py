@@ -8,9 +8,7 @@ from typing import Any
 
 import nibabel as nib
 
-from grisea.api.cord_cohort import scan_names
-from grisea.api.cord_inputs import listed
-from grisea.api.cord_template import _sifted
+from grisea.api.learning import listed, scan_names, sifted
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.brain.atlas import load_atlas
@@ -68,7 +66,7 @@ def learn_atlas(
         run.sources += scans
         run.step("Fitting each scan")
         left_out: dict[str, str] = {}
-        read = _sifted(scan_names(scans), map(partial(_read, series), scans), left_out)
+        read = sifted(scan_names(scans), map(partial(_read, series), scans), left_out)
         members = [member for _, member in read.values()]
         states = learn(members, Learning.start(load_atlas()), LEVELS, ANCHOR_SCANS, map=map)
         run.step("Learning")

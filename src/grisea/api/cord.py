@@ -11,8 +11,9 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
-from grisea.api.cord_inputs import Neck, listed, load_template, read_neck
+from grisea.api.cord_inputs import Neck, load_template, read_neck
 from grisea.api.cord_tables import agreement_rows, area_rows, mean_rows
+from grisea.api.learning import listed
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.cord import shape

@@ -1,6 +1,6 @@
 """From what the user named to one neck: its cord, its slices' numbers, levels and references."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from grisea.align.resample import sample, within
 from grisea.api.run import Run
 from grisea.brain.background import without_background
 from grisea.cord import shape
-from grisea.cord.fitting import Stack
+from grisea.cord.fitting import Stack, settled
 from grisea.cord.locate import Located, combined, locate
 from grisea.errors import InputError
 from grisea.image import Array, Image, all_indices, transform
@@ -60,7 +60,8 @@ def read_neck(
                 f"It has no slices {slices[0]}:{slices[1]}. Choose from 0:{numbers.max()}."
             )
         image = without_background(combined([echo.image for echo in echoes]))
-        located = locate(image, scan.oriented, None if center is None else _voxel(center, scan))
+        hint = None if center is None else _voxel(center, scan)
+        located = settled(locate(image, scan.oriented, hint))
         stack = Stack.of(located)
     masks: dict[str, Array] = {}
     for reference in references:
@@ -68,10 +69,6 @@ def read_neck(
     named = None if levels is None else _levels(levels, located, numbers)
     scan = replace(scan, image=located.image)
     return Neck(scan.name, scan, image.shape, located, stack, numbers, slices, named, masks)
-
-
-def listed(sources: Source | Iterable[Source]) -> list[Source]:
-    return [sources] if isinstance(sources, str | PathLike | SpatialImage) else list(sources)
 
 
 def load_template(folder: str | PathLike[str]) -> tuple[Template, str]:

@@ -13,8 +13,8 @@ import nibabel as nib
 
 from grisea import __version__
 from grisea.api.cord import CordResult, Rows, result_of, shared_files
-from grisea.api.cord_cohort import companions, scan_names
-from grisea.api.cord_inputs import Neck, listed, read_neck
+from grisea.api.cord_inputs import Neck, read_neck
+from grisea.api.learning import companions, listed, scan_names, sifted
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, Run, running
 from grisea.cord import shape
@@ -107,14 +107,14 @@ def learn_cord(
 
         run.step("Finding the cords")
         jobs = zip(names, scans, tables, references, strict=True)
-        necks = _sifted(names, map(partial(_read, slices, series), list(jobs)), left_out)
+        necks = sifted(names, map(partial(_read, slices, series), list(jobs)), left_out)
         run.scans |= {name: neck.scan for name, neck in necks.items()}
         state = _learn(list(necks.values()), classes, checkpoint, map, run)
         outcomes = (state.left_out.get(index, neck) for index, neck in enumerate(necks.values()))
-        necks, template = _sifted(necks, outcomes, left_out), state.template
+        necks, template = sifted(necks, outcomes, left_out), state.template
 
         run.step("Segmenting")
-        cords = _sifted(necks, map(partial(_segment, template), list(necks.values())), left_out)
+        cords = sifted(necks, map(partial(_segment, template), list(necks.values())), left_out)
         warnings = [Notice("left-out", f"{name}: {cause}") for name, cause in left_out.items()]
         settings, results = {"classes": classes, "slices": slices}, {}
         for name, cord in cords.items():
@@ -173,15 +173,3 @@ def _segment(template: Template, neck: Neck) -> Cord | str:
         return segment(neck.located, neck.stack, template)
     except InputError as error:
         return str(error)
-
-
-def _sifted(
-    names: Iterable[str], outcomes: Iterable[Any], left_out: dict[str, str]
-) -> dict[str, Any]:
-    """The outcomes by name. Those that are the cause of a failure go to `left_out`."""
-    named = dict(zip(names, outcomes, strict=True))
-    left_out |= {name: cause for name, cause in named.items() if isinstance(cause, str)}
-    if kept := {name: one for name, one in named.items() if name not in left_out}:
-        return kept
-    name, cause = next(iter(left_out.items()))
-    raise InputError(f"None of the scans can be used. {name}: {cause}")

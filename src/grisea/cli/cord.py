@@ -9,6 +9,7 @@ import typer
 import grisea
 from grisea.cli import parsing
 from grisea.cli.app import app
+from grisea.cli.cohort import Nprocs, Scheduler, spreading
 from grisea.cli.console import run_and_save, summarize
 from grisea.cli.options import Output, PixelMm, Series, Threads
 from grisea.errors import InputError
@@ -76,29 +77,32 @@ def learn(
         list[Path] | None, typer.Option(help=f"GM or cord masks to compare with. {EACH}")
     ] = None,
     series: Series = None,
+    nprocs: Nprocs = None,
+    scheduler: Scheduler = None,
     threads: Threads = None,
 ) -> None:
     """Learn a template from a cohort, with no labels, and segment each scan.
 
     If it is interrupted, the same command goes on from where it was.
     """
-    from grisea.api.cord_cohort import scan_names
+    from grisea.api.learning import scan_names
     from grisea.io.checkpoint import CHECKPOINT
     from grisea.io.template import DESCRIPTION, MAPS
 
     names = [*SHARED_FILES, DESCRIPTION, MAPS, "template_mean.nii.gz", "history.tsv"]
     names += [f"{scan}/{name}" for scan in scan_names(scans) for name in SCAN_FILES]
-    result = run_and_save(
-        partial(grisea.learn_cord, scans, checkpoint=output),
-        output,
-        names + ["agreement.tsv"] * bool(reference),
-        threads,
-        classes=classes,
-        slices=_range(slices),
-        levels=levels or (),
-        reference=reference or (),
-        series=series,
-    )
+    with spreading(nprocs, scheduler) as spread:
+        result = run_and_save(
+            partial(grisea.learn_cord, [s.absolute() for s in scans], checkpoint=output, **spread),
+            output,
+            names + ["agreement.tsv"] * bool(reference),
+            threads,
+            classes=classes,
+            slices=_range(slices),
+            levels=levels or (),
+            reference=reference or (),
+            series=series,
+        )
     (output.expanduser() / CHECKPOINT).unlink(missing_ok=True)
     summarize(_summary([scan.means[0] for scan in result.scans.values()], "scan", output))
 

@@ -28,8 +28,7 @@ def measure(fractions: Array, grid: Image, course: Course) -> Sections:
     cord, pixels = gray + white, all_indices(grid.shape[:2]).astype(float)
     weights = cord / (cord.sum(1, keepdims=True) + 1e-20)
     centers = weights @ pixels.T
-    trust = np.nan_to_num(course.merit).clip(0) ** 2
-    slopes = local_lines(centers, trust, STEADY_MM / grid.voxel_mm[2])[1]
+    slopes = local_lines(centers, course.trust, STEADY_MM / grid.voxel_mm[2])[1]
     in_plane, across = grid.affine[:3, :2], grid.affine[:3, 2]
     tangents = _unit(slopes @ in_plane.T + across)
     normal = np.cross(*in_plane.T)

@@ -23,6 +23,11 @@ class Course:
     def mean_merit(self) -> float:
         return float(np.nanmean(self.merit))
 
+    @property
+    def trust(self) -> Array:
+        """Each slice's weight in what is smoothed along the cord."""
+        return np.nan_to_num(self.merit).clip(0) ** 2
+
     def points(self, places: Array) -> Array:
         """2 x N places in the textbook's world, as slices x 2 x N."""
         return self.axes @ places + self.centers[..., None]

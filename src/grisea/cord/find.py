@@ -6,6 +6,7 @@ import numpy as np
 
 from grisea.cord import match, setting
 from grisea.cord.course import STEADY_MM, Course, axes_of, best_path, local_lines, nearby
+from grisea.cord.shape import RADII_MM
 from grisea.image import Array, Image, bounding_box
 
 CANDIDATES = 10
@@ -14,6 +15,7 @@ CANDIDATES = 10
 SURE, CHANCE, LUCK = 0.75, 0.47, 0.26
 STRAY_MM = 5.0  # how far the close look may move the centre
 SLOPE_COST = 0.3  # the match that each slice must gain to justify a path at 45 degrees
+SIZE_COST = 0.25  # per squared log of a radius over the usual; it decides where no outline shows
 TOLERANCE = 0.01  # cross-sections that match to within this are averaged
 BACKWARDS = 0.03  # the gain in merit that shows a scan to be back to front
 DISTINCT_MM = 3.0  # slices that are nearer than this show the same thing
@@ -79,7 +81,8 @@ def _look_closely(image: Image, path: Array, filled: Array, turn: float) -> Cour
     best = [
         s[i - 1 : i + 2, j - 1 : j + 2].max((0, 1)) for s, (i, j) in zip(scores, rough, strict=True)
     ]
-    steady = nearby(filled, STEADY_MM / gap_mm) @ np.array(best)
+    oddness = (np.log(np.array(bank.sections)[:, :2] / RADII_MM) ** 2).sum(1)
+    steady = nearby(filled, STEADY_MM / gap_mm) @ np.array(best) - SIZE_COST * oddness
     votes = np.exp((steady - steady.max(1, keepdims=True)) / TOLERANCE)
     votes /= votes.sum(1, keepdims=True)
     scores = np.einsum("zs,zxys->zxy", votes.astype(np.float32), scores)

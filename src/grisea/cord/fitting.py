@@ -1,11 +1,13 @@
 """The straightened cord as a mixture: its sources and borders, and the schedule that fits them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from grisea.cord import shape
+from grisea.cord.course import STEADY_MM, nearby
 from grisea.cord.locate import Located
 from grisea.cord.shape import CSF, GM, WM
 from grisea.cord.straighten import straightened
@@ -25,8 +27,8 @@ WARP_MM, BIAS_MM = (4.0, 15.0), (14.0, 5.0)
 REACH_MM = 2.5
 WIDE_MM = 0.8  # lattices as coarse as this see the whole field; finer ones only what is in reach
 # What is within this share of the cord's intensity looks like cord. With no brighter CSF nearby,
-# it would draw the outline outwards without end, so it is heard only this far out.
-LIKE_CORD, TRUSTED_MM = 0.2, 0.5
+# it would draw the outline outwards without end, so from this far out it is unlikely to be cord.
+LIKE_CORD, TRUSTED_MM, AGAINST_LOOKALIKE = 0.12, 0.5, 0.1
 AGAINST_MASK = 0.01  # the factor on a class that a given mask contradicts
 CORD_SD = 0.06  # grey and white matter's first spread
 DARK = CSF + 1  # the darkest class around the cord: bone and dura
@@ -48,7 +50,7 @@ class Stack:
     """A straightened scan, as a subject of the learner."""
 
     image: Image
-    steering: Array  # True where it may move the warp
+    lookalike: Array  # True outside the cord, where it looks like cord with no edge between
     masked: bool  # to the cord, so that what is missing is not cord
 
     @classmethod
@@ -58,15 +60,14 @@ class Stack:
         one_mm = np.array([1, 1, 0]) / shape.FINEST_MM
         excess = blur(np.nan_to_num(image.data - 1), 0.4 * one_mm)
         near_fluid = blur(((excess > LIKE_CORD) & (beyond > 0)).astype(np.float32), one_mm) > 0.1
-        blind = (beyond > TRUSTED_MM) & (np.abs(excess) < LIKE_CORD) & ~near_fluid
-        masked = located.course.masked
-        return cls(image, (beyond < REACH_MM) & (~blind | masked), masked)
+        lookalike = (beyond > TRUSTED_MM) & (np.abs(excess) < LIKE_CORD) & ~near_fluid
+        return cls(image, lookalike, located.course.masked)
 
     def problem(self, template: Template, spacing_mm: float, wide: bool = False) -> Problem:
         image, slices = self.image, self.image.shape[2]
         grid = shape.lattice(spacing_mm, slices, image.voxel_mm[2])
-        near = shape.beyond_cord_mm(shape.places(spacing_mm)) < REACH_MM
-        nodes = np.flatnonzero(np.repeat(near | wide | (spacing_mm >= WIDE_MM), slices))
+        near = np.repeat(shape.beyond_cord_mm(shape.places(spacing_mm)) < REACH_MM, slices)
+        nodes = np.flatnonzero(near | wide | (spacing_mm >= WIDE_MM))
         rows = list(map(_averaging, grid.shape, image.shape))
 
         def at_nodes(layer: Any) -> Array:
@@ -80,9 +81,11 @@ class Stack:
             outside = at_nodes(image.missing)
             allowed[:CSF], allowed[CSF:] = 1 - outside + AGAINST_MASK, outside + AGAINST_MASK
             allowed[:, usable.sum((0, 1))[nodes % slices] == 0] = 1
+        else:
+            allowed[:CSF] = AGAINST_LOOKALIKE ** at_nodes(self.lookalike)
         sample = Sample(grid, nodes, nodes, transform(grid.affine, indices(nodes, grid.shape)))
         gauges = (np.arange(len(allowed)) < CSF).astype(float)
-        return Problem(sample, values, template, allowed, gauges, at_nodes(self.steering) > 0.5)
+        return Problem(sample, values, template, allowed, gauges, near[nodes])
 
     def start(self, problem: Problem) -> Parameters:
         """On the whole field, where the classes around the cord start from dark to bright."""
@@ -103,10 +106,34 @@ class Stack:
         )
 
 
-def fit_stack(stack: Stack, template: Template) -> Fit:
+def settled(located: Located) -> Located:
+    """With the centre, size and turn that a short fit finds, which the warp is then spared.
+
+    The search knows only a few sizes, and where a fit starts has some say in its areas.
+    """
+    course = located.course
+    if course.masked:
+        return located
+    fit = fit_stack(Stack.of(located), shape.textbook(), LEVELS[:3])
+    slices = len(course.merit)
+    places, warped = (
+        p[:2].reshape(2, -1, slices).T for p in (fit.problem.sample.points, fit.warp.points)
+    )
+    on_outline = np.exp(-(shape.beyond_cord_mm(warped.T).T ** 2))[..., None]
+    warped = np.pad(warped, ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    affines = (np.linalg.pinv(on_outline * warped) @ (on_outline * places)).swapaxes(1, 2)
+    moved = course.axes @ affines
+    near = nearby(course.trust, STEADY_MM / 2 / located.image.voxel_mm[2])
+    axes = np.tensordot(near, moved[..., :2], 1)
+    return replace(
+        located, course=replace(course, centers=course.centers + moved[..., 2], axes=axes)
+    )
+
+
+def fit_stack(stack: Stack, template: Template, levels: Sequence[Level] = LEVELS) -> Fit:
     """To a template that stays as it is."""
     parameters = None
-    for level in LEVELS:
+    for level in levels:
         view = blurred(template, level.blur_mm)
         for _ in range(level.iterations):
             fit = fit_subject(stack, view, level, parameters)

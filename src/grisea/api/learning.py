@@ -1,10 +1,12 @@
-"""What each scan of a cohort is called, and which other files belong to it."""
+"""The scans that a template is learned from: their names, their other files, and failures."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from nibabel.spatialimages import SpatialImage
 
@@ -14,6 +16,22 @@ from grisea.io.sources import existing
 
 SUFFIX = re.compile(r"\.(nii|hdr|img|mgz|mgh|mnc|nrrd|nhdr|mha|mhd|zip|dcm)(\.gz|\.bz2)?$", re.I)
 MAX_NAME = 100  # characters; file systems allow 255 bytes
+
+
+def listed(sources: Source | Iterable[Source]) -> list[Source]:
+    return [sources] if isinstance(sources, str | PathLike | SpatialImage) else list(sources)
+
+
+def sifted(
+    names: Iterable[str], outcomes: Iterable[Any], left_out: dict[str, str]
+) -> dict[str, Any]:
+    """The outcomes by name. Those that are the cause of a failure go to `left_out`."""
+    named = dict(zip(names, outcomes, strict=True))
+    left_out |= {name: cause for name, cause in named.items() if isinstance(cause, str)}
+    if kept := {name: one for name, one in named.items() if name not in left_out}:
+        return kept
+    name, cause = next(iter(left_out.items()))
+    raise InputError(f"None of the scans can be used. {name}: {cause}")
 
 
 def scan_names(scans: Sequence[Source]) -> list[str]:
@@ -37,17 +55,17 @@ def scan_names(scans: Sequence[Source]) -> list[str]:
 def companions(given: Sequence[Source], scans: Sequence[Source], option: str) -> list[list[Source]]:
     """Each scan's files: listed in the scans' order, or by a pattern with {folder} or {stem}."""
     patterns = [str(one) for one in given if _is_pattern(one)]
-    listed: list[Source] = [
-        one if isinstance(one, SpatialImage) else existing(one)
+    named: list[Source] = [
+        one if isinstance(one, SpatialImage) else existing(one).absolute()
         for one in given
         if not _is_pattern(one)
     ]
-    if len(listed) % len(scans):
+    if len(named) % len(scans):
         raise InputError(
-            f"{option} names {len(listed)} files for {len(scans)} scans. Give one for each scan, "
+            f"{option} names {len(named)} files for {len(scans)} scans. Give one for each scan, "
             "in the same order, or a pattern such as '{folder}/{stem}_mask.nii.gz'."
         )
-    files = [listed[index :: len(scans)] for index in range(len(scans))]
+    files = [named[index :: len(scans)] for index in range(len(scans))]
     paths = [_path(scan) for scan in scans]
     for pattern in patterns:
         found = {i: one for i, p in enumerate(paths) if p and (one := _filled(pattern, p)).exists()}
@@ -64,7 +82,9 @@ def _is_pattern(source: Source) -> bool:
 
 def _filled(pattern: str, scan: Path) -> Path:
     words = {"{folder}": str(scan.parent), "{stem}": _stem(scan)}
-    return Path(re.sub("|".join(words), lambda word: words[word[0]], pattern)).expanduser()
+    return (
+        Path(re.sub("|".join(words), lambda word: words[word[0]], pattern)).expanduser().absolute()
+    )
 
 
 def _path(scan: Source) -> Path | None:
