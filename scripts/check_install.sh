@@ -19,9 +19,9 @@ else
     source=$(echo dist/*)
 fi
 tools/bin/pip --python env/bin/python install --quiet "$source"
-megabytes=$(du -sk env | awk '{ printf "%d", $1 * 1024 / 1e6 }')
+megabytes=$(du -sm env | cut -f1)
 
 env/bin/grisea demo -o demo
 env/bin/grisea tissue --t1 demo/desc-biascorr_T1w.nii.gz -o out
 test -s out/report.html
-echo "The $1 installs $megabytes MB, and runs."
+echo "The $1 installs $megabytes MiB, and runs."
