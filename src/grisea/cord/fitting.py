@@ -28,7 +28,7 @@ REACH_MM = 2.5
 WIDE_MM = 0.8  # lattices as coarse as this see the whole field; finer ones only what is in reach
 # What is within this share of the cord's intensity looks like cord. With no brighter CSF nearby,
 # it would draw the outline outwards without end, so from this far out it is unlikely to be cord.
-LIKE_CORD, TRUSTED_MM, AGAINST_LOOKALIKE = 0.12, 0.5, 0.1
+LIKE_CORD, TRUSTED_MM, AGAINST_LOOKALIKE = 0.12, 0.3, 0.1
 AGAINST_MASK = 0.01  # the factor on a class that a given mask contradicts
 CORD_SD = 0.06  # grey and white matter's first spread
 DARK = CSF + 1  # the darkest class around the cord: bone and dura
