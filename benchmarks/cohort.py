@@ -15,6 +15,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -68,23 +69,31 @@ def timing(folder, scans, _):
 
 
 def watched(raw, out, kills=None):
-    """Run a cohort, calling kills[n](pid) after its nth scan. Its peak MB, and the scans done."""
+    """Run a cohort, calling kills[n](pid) after its nth scan. Peak MB, and the scans done."""
     words = GRISEA, "run", raw, out, "participant"
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    peak, done = 0, 0
+    peaks, done = {"coordinator": 0, "worker": 0}, 0
     with subprocess.Popen(words, process_group=0, **pipes) as run:
         for line in run.stderr:
-            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text()):
-                peak = int(found[1]) / 1024
+            with suppress(OSError, TypeError):  # one of them has just ended
+                for pid in [run.pid, *workers_of(run.pid)]:
+                    status = Path(f"/proc/{pid}/status").read_text()
+                    kind = "coordinator" if pid == run.pid else "worker"
+                    peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) // 1024
+                    peaks[kind] = max(peaks[kind], peak)
             if line.endswith(": done\n") and (done := done + 1) in (kills or {}):
                 time.sleep(0.3)
                 kills[done](run.pid)
-    return peak, done
+    return peaks, done
+
+
+def workers_of(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
 
 
 def kill_a_worker(pid):
-    children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
-    os.kill(int(children.split()[0]), signal.SIGKILL)
+    os.kill(workers_of(pid)[0], signal.SIGKILL)
 
 
 def hashes(raw, out):
@@ -98,7 +107,7 @@ def survival(folder, scans, count):
     raw = study(folder / "raw", scans, count, broken=range(7, count, 30))
     few, _ = watched(study(folder / "few", scans, 10), folder / "few-out")
     many, good = watched(raw, folder / "clean")
-    print(f"The coordinator's peak: {few:.0f} MB for 10 participants, {many:.0f} MB for {count}")
+    print(f"Peak MB: {few} for 10 participants, {many} for {count}")
     first = {count // 6: kill_a_worker, count // 3: lambda pid: os.kill(pid, signal.SIGKILL)}
     second = {count // 3: lambda pid: os.killpg(pid, signal.SIGKILL)}
     done = [watched(raw, folder / "killed", kills)[1] for kills in (first, second, None)]

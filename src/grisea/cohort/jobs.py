@@ -14,6 +14,7 @@ from grisea.io.template import read_template
 
 Sizes = Mapping[str, float | None]
 Segmented = tuple[Any, Sizes, str]  # a result, its volumes or areas, and their unit
+RATIO = "brain_parenchymal_fraction"
 CORD_MEANS = ("cord_mm2", "gm_mm2", "wm_mm2", "ap_mm", "lr_mm")  # over its good slices
 
 
@@ -65,8 +66,8 @@ TISSUE = Job(
     tuple(SEQUENCE_NAMES),
     masks=("mask", "exclude"),
     options={"method": _tissue_method, "mni": bool, "atlas": partial(_learned, "atlas")},
-    charted=("GM", "WM", "CSF", "lesion", "intracranial", "brain_parenchymal_fraction"),
-    typical=("GM", "WM", "intracranial", "brain_parenchymal_fraction"),
+    charted=("GM", "WM", "CSF", "lesion", "lateral_ventricles", "intracranial", RATIO),
+    typical=("GM", "WM", "intracranial", RATIO),
 )
 TUMOR = Job(
     "tumor",

@@ -4,6 +4,7 @@ Those of `multiprocessing` would run the caller's script again, outlive a killed
 fail when one dies.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -13,6 +14,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from queue import SimpleQueue
 from typing import Any
 
@@ -32,8 +34,8 @@ class WorkerDied(RuntimeError):
 class LocalWorkers(ThreadPoolExecutor):
     """Each thread hands its calls to a process of its own, and starts another if that one dies."""
 
-    def __init__(self, count: int) -> None:
-        super().__init__(count, "grisea-worker")
+    def __init__(self, size: int) -> None:
+        super().__init__(size, "grisea-worker")
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
         self._starting = threading.Lock()
         self._stopped = False
@@ -105,9 +107,12 @@ def serve() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    while True:
+    for number in count():
         pickle.dump(_answer(messages.get()), answers)
         answers.flush()
+        if not number:  # what the imports made need not be searched for garbage again
+            gc.collect()
+            gc.freeze()
 
 
 def _answer(message: bytes) -> bytes:

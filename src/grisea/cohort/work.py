@@ -1,6 +1,7 @@
 """What a worker does with one scan. All state is in the folder, so any worker can."""
 
 import errno
+import gc
 import os
 import traceback
 from dataclasses import dataclass
@@ -82,6 +83,8 @@ def work(plan: Plan, task: Task, wait: bool) -> Outcome:
         except Exception as error:  # whatever it is, it must not cost the other scans
             cause = f"grisea is at fault ({error!r}). {place.path(FAILURE).name} has the details."
             return fail(plan, task, cause, traceback=traceback.format_exc())
+        finally:
+            gc.collect()  # a report's template holds the result's arrays in a cycle
         place.path(FAILURE).unlink(missing_ok=True)
         return Outcome(task.name, "kept" if current else "done")
 
