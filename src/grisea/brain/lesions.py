@@ -5,7 +5,6 @@ is above 0 where it can be nothing else. A lesion is a connected extent that hol
 """
 
 import numpy as np
-from scipy import ndimage
 
 from grisea.brain.atlas import Region, Tissue, Zone
 from grisea.brain.classify import CSF, GM, WM, ramp
@@ -13,6 +12,7 @@ from grisea.brain.fitting import HeadFit
 from grisea.brain.regions import RIGHT
 from grisea.brain.segmentation import Lesion, Lesions
 from grisea.brain.voxels import Voxels
+from grisea.filters.regions import Regions
 from grisea.image import Array, indices, transform
 
 T = Tissue
@@ -123,15 +123,18 @@ def _numbered(voxels: Voxels, at: Array, within: Array, certain: Array) -> Array
     """For each voxel, the number of the lesion that it is in or beside, or 0."""
     if not (within & certain).any():
         return np.zeros(len(at), int)
-    places = indices(voxels.flat[at], voxels.region.shape).astype(int) + 1
-    dense = np.zeros(np.add(voxels.region.shape, 2), bool)
-    dense[tuple(places[:, within])] = True
-    regions, count = ndimage.label(dense, np.ones((3, 3, 3)))
-    own = regions[tuple(places)]
-    large = np.bincount(own, minlength=count + 1) * voxels.region.voxel_ml >= SMALLEST_MM3 / 1000
-    kept = np.arange(count + 1) * (large & (np.bincount(own, certain, count + 1) > 0))
+    dense = np.zeros(voxels.region.shape, bool)
+    dense.ravel()[voxels.flat[at[within]]] = True
+    regions, places = (
+        Regions.of(dense, corners=True),
+        indices(voxels.flat[at], dense.shape).astype(int),
+    )
+    kept = np.zeros(len(regions.sizes), int)
+    sure = regions.at(places[:, certain])
+    kept[sure] = sure
+    kept[regions.sizes * voxels.region.voxel_ml < SMALLEST_MM3 / 1000] = 0
     shifts = np.vstack([np.zeros(3, int), np.eye(3, dtype=int), -np.eye(3, dtype=int)])
-    return np.max([kept[regions[tuple(places + shift[:, None])]] for shift in shifts], 0)
+    return np.max([kept[regions.at(places + shift[:, None])] for shift in shifts], 0)
 
 
 def _described(

@@ -3,7 +3,6 @@
 from itertools import permutations, product
 
 import numpy as np
-from scipy import ndimage
 
 from grisea.align.linear import rotation
 from grisea.brain.atlas import INSIDE, load_atlas
@@ -47,6 +46,8 @@ def find_pose(image: Image, oriented: bool) -> Array:
 
 def guess_pixel_mm(picture: Image) -> float:
     """The pixel size that gives the head in a picture a typical width."""
+    from scipy import ndimage
+
     head = fill_holes(largest_region(blur(picture.data, np.full(3, 2)) > 0.5 * picture.data.mean()))
     radius = ndimage.distance_transform_edt(np.pad(head[..., 0], 1)).max()
     return float(SECTION_WIDTH_MM / max(2 * radius, 1))
