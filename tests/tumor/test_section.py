@@ -208,6 +208,11 @@ def test_the_brain_takes_in_the_tumor_and_no_scalp(plane):
     assert shares(plane)[4][mask].mean() < 0.01
 
 
+def test_a_stripped_slice_with_a_blurred_edge_is_not_stripped_again():
+    data = np.rint(ndimage.gaussian_filter(pixels("flair") * brain(), 1))
+    assert dice(brain_in_slice({"flair": image(data)}, True).mask.squeeze(), brain()) > 0.97
+
+
 @pytest.mark.parametrize("kind", ["noise", "grainy", "spotted", "drawing", "glow"])
 def test_what_is_no_head_is_refused(kind):
     noise, ball = np.random.default_rng(0).random(brain().shape), disc(75, at=(100, 115))

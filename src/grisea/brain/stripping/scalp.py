@@ -22,6 +22,8 @@ CUT_EDGE = 0.15
 # Under a scalp, within this depth, the skull dims the darkest quarter of a layer to this share.
 SKULL_DEPTH_MM, SKULL_DIP = 24.0, 0.6
 SCALP = 0.4  # of typical tissue: a scalp is brighter, and the ghosts in the air are not
+# To this depth, a bare brain has this share of tissue's brightness. A scalp has more, or less.
+BARE_MM, CORTEX = 8.0, (0.7, 1.12)
 MASKED_SHARE = 0.2  # a stripped scan has at least this share of exact zeros around it
 
 
@@ -72,6 +74,15 @@ def already_stripped(head: Head) -> bool:
     kept = fill_holes(data != 0)
     edge = data[kept & ~erode(kept, 1)]
     return bool(edge.size and np.median(edge) > head.level(CUT_EDGE)) and not _has_skull(head)
+
+
+def bare(head: Head, depths_mm: Array) -> bool:
+    """Stripped, though resizing or JPEG has since blurred the cut: cortex lies at the surface."""
+    rim = head.data[(depths_mm > 1) & (depths_mm < BARE_MM)]
+    if not rim.size or np.mean(head.image.data == 0) < MASKED_SHARE:
+        return False
+    dimmest, brightest = map(head.level, CORTEX)
+    return bool(dimmest < np.percentile(rim, 75) < brightest) and not _has_skull(head)
 
 
 def _has_skull(head: Head) -> bool:

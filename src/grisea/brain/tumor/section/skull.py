@@ -13,8 +13,9 @@ from grisea.brain.stripping.balls import dilate, erode
 from grisea.brain.stripping.cavity import cavity
 from grisea.brain.stripping.head import Head, survey
 from grisea.brain.stripping.morphology import morphology
-from grisea.brain.stripping.scalp import under_skin_mm
+from grisea.brain.stripping.scalp import SCALP, bare, under_skin_mm
 from grisea.errors import InputError
+from grisea.filters.regions import fill_holes
 from grisea.filters.smooth import flattened
 from grisea.image import Array, Image, translation
 
@@ -50,7 +51,12 @@ def find_brain(images: dict[str, Image], oriented: bool, mask: Image | None) -> 
     sagittal = oriented and brain.grid.shape[0] == 1
     mirror = None if sagittal else find_mirror(np.minimum(head.data, head.tissue), head.center_mm)
     skin_mm = under_skin_mm(head)
-    inside = brain.mask if brain.masked else _stripped(head, skin_mm, mirror)
+    if brain.masked:
+        inside = brain.mask
+    elif bare(head, skin_mm):
+        inside = head.on_image_grid(fill_holes(head.data > head.level(SCALP)))
+    else:
+        inside = _stripped(head, skin_mm, mirror)
     inside = inside & np.any([measured(image) for image in images.values()], 0)
     if inside.sum() < MIN_VOXELS:
         raise InputError(f"{NO_HEAD} If you gave a mask, check that it covers the brain.")
