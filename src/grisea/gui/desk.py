@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -38,20 +39,21 @@ class Desk:
     def state(self) -> dict[str, Any]:
         results = []
         for number, entry in list(self.entries.items()):
-            if entry.scan is None and entry.folder.exists():
-                results.append({"id": number, **entry.summary()})
+            with suppress(InputError):  # it has been moved or deleted since
+                results += [] if entry.scan else [{"id": number, **entry.summary()}]
         roots = [folders.root_row(root) for root in self.reach.roots]
         about = {"version": grisea.__version__, "output": str(self.output)}
         return {"jobs": JOBS, "roles": ROLES, "roots": roots, "results": results, **about}
 
     def open(self, path: Path) -> dict[str, Any]:
-        """A result, a cohort's list, or scans."""
+        """Results, a cohort's list, or scans."""
         dropped = path.is_relative_to(self.uploads.folder)
         if dropped and len(inner := list(path.glob("[!.]*"))) == 1:
             path = inner[0]
-        match folders.kind_of(self.reach.inside(path)):
-            case "result":
-                return {"result": self._add(Entry(path, kept=not dropped))}
+        if results := folders.results_in(self.reach.inside(path)):
+            entries = [Entry(self.reach.inside(one), kept=not dropped) for one in results]
+            return {"results": [self._add(entry) for entry in entries]}
+        match folders.kind_of(path):
             case "cohort" if dropped:
                 raise InputError(
                     "Marks on a dropped copy of a cohort would be lost. "
@@ -60,8 +62,13 @@ class Desk:
             case "cohort":
                 scans = [folders.cohort_row(scan) for scan in grisea.list_scans(path)]
                 return {"cohort": {"path": str(path), "name": path.name, "scans": scans}}
-        self.sheet.cache_clear()  # a result may have been waiting for these scans
         return folders.scans_in(path, self.reach)
+
+    def describe(self, number: int) -> dict[str, Any]:
+        """A result from elsewhere is read anew: it may have been run again, or its scan dropped."""
+        if self.sheet(number).entry.run is None:
+            self.sheet.cache_clear()
+        return self.sheet(number).describe()
 
     def open_cohort_scan(self, folder: str, name: str) -> dict[str, Any]:
         return self._add(Entry(self.reach.inside(folder), name))

@@ -25,6 +25,15 @@ def kind_of(path: Path) -> str:
         return "folder"
 
 
+def results_in(path: Path) -> list[Path]:
+    """The result itself, or those in a folder that holds nothing else."""
+    from grisea.io.bids import naturally
+
+    inner = [path] if kind_of(path) == "result" else list(path.glob("[!.]*"))
+    alone = all(kind_of(one) == "result" for one in inner)
+    return sorted(inner, key=lambda one: naturally(one.name)) if alone else []
+
+
 def root_row(root: Path) -> dict[str, Any]:
     """A folder with others in it is browsed, and not opened whole."""
     nested = any(path.is_dir() for path in root.glob("[!.]*"))

@@ -11,8 +11,8 @@ from grisea.errors import InputError
 from grisea.gui.reach import Reach
 
 ROLES = {
-    **{"t1": "T1", "t1c": "T1 + contrast", "t2": "T2", "t2star": "T2*", "pd": "PD"},
-    **{"flair": "FLAIR", "mask": "Brain mask"},
+    **{"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD"},
+    **{"flair": "FLAIR", "mask": "Mask"},
 }
 ENHANCEMENTS = {"stretch": "Stretch", "equalize": "Equalise", "clahe": "CLAHE"}
 
@@ -70,12 +70,12 @@ JOBS: dict[str, dict[str, Any]] = {
         "title": "Tumour",
         "methods": {
             "model": _method("Atlas model (default)"),
-            "fcm-rules": _method("Fuzzy c-means with rules", per_slice=_PER_SLICE),
+            "fcm-rules": _method("Fuzzy c-means, rules", per_slice=_PER_SLICE),
             "kmeans": _method(
                 "K-means",
                 enhance=_choice("Enhance", ENHANCEMENTS),
                 clusters=_number("Clusters", "3", whole=True),
-                cluster=_number("Tumour's cluster", whole=True),
+                cluster=_number("Tumour cluster", whole=True),
                 seed={"title": "Click the tumour", "kind": "point"},
             ),
         },

@@ -5,13 +5,17 @@ from typing import Any
 
 import nibabel as nib
 import numpy as np
+from isal import igzip
 from PIL import ImageColor
 
 import grisea
 from grisea.api.results import Result
 from grisea.api.saved import MASK
 from grisea.errors import InputError
+from grisea.image import Array, bounding_box
 from grisea.io.extras import require
+
+RGBA = [(channel, "u1") for channel in "RGBA"]
 
 
 def view(result: Result, *, sequence: str | None = None, opacity: float = 0.4) -> Any:
@@ -30,19 +34,30 @@ def view(result: Result, *, sequence: str | None = None, opacity: float = 0.4) -
         raise InputError(f"This result has no {sequence} scan. Choose from {', '.join(scans)}.")
     scan = scans[sequence or next(iter(scans))]
     labels = own.labels if hasattr(own, "labels") else own.mask
-    rows = own.files().get("dseg.tsv", [{"index": 1, "name": MASK.name, "color": MASK.color}])
+    box = bounding_box(np.asanyarray(scan.dataobj) != 0)
+    scan, labels = scan.slicer[box], labels.slicer[box]
+    rows = own.files().get("dseg.tsv", [{"index": 1, "color": MASK.color}])
 
-    overlay = niivue.Volume(data=_as_bytes(labels), name="labels.nii", opacity=opacity)
-    red, green, blue = zip((0, 0, 0), *(ImageColor.getrgb(r["color"]) for r in rows), strict=True)
-    codes, names = [0, *(row["index"] for row in rows)], ["", *(row["name"] for row in rows)]
-    overlay.set_colormap_label(
-        {"R": list(red), "G": list(green), "B": list(blue), "I": codes, "labels": names}
+    # The colours go in the voxels, since ipyniivue can lose a table of labels while it loads.
+    palette = np.zeros(256, RGBA)
+    for row in rows:
+        palette[row["index"]] = ImageColor.getcolor(row["color"], "RGBA")
+    colors = palette[np.asanyarray(labels.dataobj)]
+    unoriented = any(warning.name == "no-orientation" for warning in result.warnings)
+    widget = niivue.NiiVue(
+        height=480,
+        slice_type=niivue.SliceType.AXIAL if scan.shape[2] == 1 else niivue.SliceType.MULTIPLANAR,
+        is_nearest_interpolation=True,
+        is_orientation_text_visible=not (unoriented or result.suffix == ".png"),
     )
-    planes = niivue.SliceType.AXIAL if scan.shape[2] == 1 else niivue.SliceType.MULTIPLANAR
-    widget = niivue.NiiVue(height=480, slice_type=planes, is_nearest_interpolation=True)
-    widget.load_volumes([niivue.Volume(data=_as_bytes(scan), name="scan.nii"), overlay])
+    widget.load_volumes(
+        [
+            {"name": "scan.nii.gz", "data": _packed(np.asanyarray(scan.dataobj), scan)},
+            {"name": "labels.nii.gz", "data": _packed(colors, labels), "opacity": opacity},
+        ]
+    )
     return widget
 
 
-def _as_bytes(image: nib.Nifti1Image) -> bytes:
-    return nib.Nifti1Image(np.asanyarray(image.dataobj), image.affine).to_bytes()
+def _packed(voxels: Array, grid: nib.Nifti1Image) -> bytes:
+    return igzip.compress(nib.Nifti1Image(voxels, grid.affine).to_bytes(), 1)

@@ -118,7 +118,7 @@ def _scans(app: Bottle, desk: Desk) -> None:
 def _results(app: Bottle, desk: Desk) -> None:
     app.post("/cohort/scan")(lambda: desk.open_cohort_scan(**request.json))
     app.post("/cohort/mark")(lambda: desk.mark(**request.json))
-    app.get("/results/<number:int>")(lambda number: desk.sheet(number).describe())
+    app.get("/results/<number:int>")(desk.describe)
     app.delete("/results/<number:int>")(desk.close)
     app.post("/results/<number:int>/keep")(desk.keep)
 

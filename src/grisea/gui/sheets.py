@@ -58,9 +58,7 @@ class Sheet:
                 scans[key] = cache(lambda name=result.scans[key]: result.read(name).image.data)
             elif key in aligned:
                 scans[key] = cache(partial(aligned.__getitem__, key))
-            elif found := find_original(
-                scan, self.entry.paths.get(key), self.entry.folder, self.reach
-            ):
+            elif found := find_original(key, result.provenance, self.entry, self.reach):
                 self.entry.paths[key], volume = found
                 if volume.shares_grid(result.volume):
                     scans[key] = partial(np.asarray, volume.image.data)
@@ -161,8 +159,9 @@ def agreement(one: Sheet, other: Sheet) -> dict[str, Any]:
         raise InputError("These results are on different grids. Run both on the same first scan.")
     a, b = (sheet.correction.read() for sheet in (one, other))
     shared = [each.code for each in one.result.classes if each in other.result.classes]
-    masks = {0: (a > 0, b > 0)} if one.result.job == "tumor" and len(shared) < 2 else {}
-    masks = masks or {code: (a == code, b == code) for code in shared}
+    masks = {code: (a == code, b == code) for code in shared}
+    if one.result.job == "tumor":
+        masks = {0: (a > 0, b > 0), **(masks if len(masks) > 1 else {})}
     return {
         "overlaps": [
             {"code": code, "dice": 2 * np.count_nonzero(x & y) / total}

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 import grisea
+from grisea.api.choice import given
 from grisea.errors import InputError
 from grisea.gui.reach import Reach
 
@@ -49,11 +50,9 @@ class Entry:
         result = self.open()
         inputs, settings = result.provenance["inputs"], result.provenance["settings"]
         options = [
-            name.replace("_", " ")
-            if value is True or isinstance(value, dict | list)
-            else f"{name} {value}"
-            for name, value in settings.items()
-            if value not in (None, False) and name not in ("method", "pixel_mm")
+            _in_words(name.replace("_", " "), value)
+            for name, value in given(settings).items()
+            if name not in ("method", "pixel_mm")
         ]
         return {
             "job": result.job,
@@ -97,3 +96,9 @@ class Entry:
                 archive.write(path, f"{name}/{path.name}")
         file.seek(0)
         return file
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name == "enhance":
+        return str(value)
+    return name if value is True or isinstance(value, dict | list) else f"{name} {value}"

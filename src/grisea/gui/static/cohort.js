@@ -68,8 +68,8 @@ function showReview() {
   fill($("#review"),
     h("h2", {}, h("span.clip", {}, scan.name), h("small", {}, `${state.cohort.at + 1}\u00a0of\u00a0${state.cohort.scans.length}`)),
     h("div.row", {},
-      h("button", { onclick: () => stepScan(-1), ariaLabel: "Previous scan" }, "←"), button("pass", "Pass (P)"),
-      button("fail", "Fail (F)"), h("button", { onclick: () => stepScan(1), ariaLabel: "Next scan" }, "→")),
+      h("button.narrow", { onclick: () => stepScan(-1), ariaLabel: "Previous scan" }, "←"), button("pass", "Pass (P)"),
+      button("fail", "Fail (F)"), h("button.narrow", { onclick: () => stepScan(1), ariaLabel: "Next scan" }, "→")),
     h("div.row", {}, h("input", { id: "note", type: "text", placeholder: "A note, saved with the mark", value: scan.note ?? "", onchange })));
 }
 

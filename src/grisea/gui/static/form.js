@@ -3,12 +3,12 @@
 import { $, fill, folded, h, segments, select, toggle } from "./dom.js";
 import { mapped } from "./grid.js";
 import { busy, complain } from "./notices.js";
-import { addResult } from "./results.js";
+import { addResults } from "./results.js";
 import { chosenScans, showScan, takesOneScan } from "./scans.js";
 import { messages, send } from "./server.js";
 import { state, update, watch } from "./state.js";
 
-const PIXEL_MM = { title: "Pixel width, mm", kind: "number", default: "unknown" };
+const PIXEL_MM = { title: "Pixel, mm", kind: "number", default: "unknown" };
 const VERBS = { tissue: "Segment tissue", tumor: "Find tumours", cord: "Segment the cord", strip: "Find the brain" };
 
 function fields() {
@@ -16,6 +16,8 @@ function fields() {
   return Object.entries(chosenScans()[0]?.voxel_mm === null ? { pixel_mm: PIXEL_MM, ...own } : own);
 }
 
+/** A picture's scale stays with that picture. */
+const holderOf = (name) => (name === "pixel_mm" ? chosenScans()[0] : state.options);
 const pointField = () => fields().find(([, { kind }]) => kind.startsWith("point"));
 const ownPoints = () => state.points.filter(({ scan }) => scan === chosenScans()[0]);
 
@@ -56,7 +58,7 @@ export async function run(form, scan = null) {
   };
   try {
     const result = await busy("Starting", work, () => send("cancel", "POST"));
-    if (result) await addResult({ ...result, scan });
+    if (result) await addResults([{ ...result, scan }]);
   } finally {
     update({ running: false });
   }
@@ -65,9 +67,10 @@ export async function run(form, scan = null) {
 function runForm() {
   const { job, method } = state, scans = chosenScans(), points = ownPoints().map(({ indices }) => indices);
   const value = (name, kind) =>
-    (kind === "point" ? points[0] : kind === "points" ? points.length > 0 && points : state.options[name]) ?? null;
+    (kind === "point" ? points[0] : kind === "points" ? points.length > 0 && points : holderOf(name)[name]) ?? null;
   const options = Object.fromEntries(fields().map(([name, { kind }]) => [name, value(name, kind)]));
   const sources = scans.map(({ path, series, role }) => ({ path, role, series: job === "cord" ? allEchoes(series, path) : series }));
+  for (const scan of scans) scan.wasRun = true;
   return run({ job, method, options, scans: sources }, scans[0]);
 }
 
@@ -79,8 +82,8 @@ function allEchoes(series, path) {
 }
 
 function control([name, { title, kind, choices, default: placeholder }]) {
-  const id = `option-${name}`, value = state.options[name], points = ownPoints();
-  const set = (given) => { state.options[name] = given; };
+  const id = `option-${name}`, value = holderOf(name)[name], points = ownPoints();
+  const set = (given) => { holderOf(name)[name] = given; };
   if (kind.startsWith("point")) {
     const said = kind === "point" ? points[0]?.indices.join(", ") : `${points.length} seed${points[1] ? "s" : ""}`;
     return h("div.row", {},
@@ -104,7 +107,7 @@ function advice() {
 
 function show() {
   const { about: { jobs }, job, method } = state, titles = (table) => Object.entries(table).map(([key, { title }]) => [key, title]);
-  const choose = (changes) => update({ ...changes, options: { pixel_mm: state.options.pixel_mm }, points: [], tool: "cursor" });
+  const choose = (changes) => update({ ...changes, options: {}, points: [], tool: "cursor" });
   const [advanced, open] = [true, false].map((wanted) => fields().filter(([name]) => (job === "tissue" && name !== "pixel_mm") === wanted));
   const ready = chosenScans().length > 0 && !state.running;
   const form = h("form", { onsubmit: (event) => { event.preventDefault(); if (ready) runForm(); } },

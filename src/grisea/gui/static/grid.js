@@ -21,6 +21,15 @@ export const mapped = (matrix, [x, y, z]) => matrix.map(([a, b, c, d]) => a * x 
 /** A single slice has one plane. */
 export const planesOf = ({ shape }) => (shape.includes(1) ? [shape.lastIndexOf(1)] : [2, 1, 0]);
 
+/** The plane in which thick slices were taken, or else the axial one. */
+export function mainPlane(grid) {
+  const mm = grid.voxel_mm, planes = planesOf(grid);
+  return planes.find((axis) => mm[axis] > 1.5 * mm.toSorted((a, b) => a - b)[1]) ?? planes[0];
+}
+
+/** The shortest side of a voxel. */
+export const finestMm = ({ shape, voxel_mm: mm }) => Math.min(...mm.filter((_, axis) => shape[axis] > 1));
+
 /** One slice of a volume, row by row from the bottom. */
 export function cut(volume, grid, axis, index) {
   const { across, up } = PLANES[axis], steps = strides(grid);

@@ -8,7 +8,7 @@ export const DIFFERENCES = [
   { code: 2, name: "Only in B", color: "#4DD2FF" },
   { code: 3, name: "Another class", color: "#F062F0" },
 ];
-const OUTERMOST_FIRST = ["CSF", "ED", "GM"];
+const OUTERMOST_FIRST = { tissue: [3, 1], cord: [3, 2], tumor: [2, 3], strip: [] }; // by code
 
 function scan(pen, slice, width) {
   const range = state.sheet.window(state.sequence);
@@ -16,7 +16,7 @@ function scan(pen, slice, width) {
 }
 
 function shownClasses(sheet) {
-  const depth = ({ short }) => (OUTERMOST_FIRST.indexOf(short) + 9) % 9;
+  const depth = ({ code }) => [...OUTERMOST_FIRST[sheet.job], code].indexOf(code);
   return sheet.classes.filter(({ code }) => !state.hidden.has(code)).sort((a, b) => depth(a) - depth(b));
 }
 

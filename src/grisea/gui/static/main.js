@@ -15,7 +15,7 @@ import { update } from "./state.js";
 async function quit() {
   if (!confirm("Quit grisea? Dropped files, and results that you have not kept or corrected, are deleted.")) return;
   await saving.done;
-  await send("quit", "POST");
+  await send("quit", "POST").catch(() => {}); // it may be gone before it has answered
   fill(document.body, h("p.gone", {}, "grisea has quit. You can close this tab."));
 }
 

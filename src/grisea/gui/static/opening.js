@@ -3,7 +3,7 @@
 import { openCohort } from "./cohort.js";
 import { $, fill, h, item } from "./dom.js";
 import { busy, complain } from "./notices.js";
-import { addResult, showResult } from "./results.js";
+import { addResults, showResult } from "./results.js";
 import { addScans, showScan } from "./scans.js";
 import { post, send } from "./server.js";
 import { state, update } from "./state.js";
@@ -11,11 +11,11 @@ import { state, update } from "./state.js";
 const PARALLEL_UPLOADS = 4;
 const KINDS = { folder: "Folder", result: "Result", cohort: "Cohort" };
 
-async function take({ result, cohort, scans, problems }) {
+async function take({ results, cohort, scans, problems }) {
   if (cohort) return openCohort(cohort);
-  if (result) {
+  if (results) {
     update({ cohort: null });
-    return addResult(result);
+    return addResults(results);
   }
   if (problems.length) complain(problems.join("\n\n"));
   if (!scans.length) return;
@@ -73,7 +73,7 @@ export async function browse(path) {
       folder.more > 0 && h("p.note", {}, `And ${folder.more} more.`)),
     h("div.row", {},
       h("button", { onclick: () => dialog.close() }, "Close"),
-      folder.path && h("button.primary", { onclick: () => open(folder.path) }, "Open all scans in this folder")));
+      folder.path && h("button.primary", { onclick: () => open(folder.path) }, "Open all in this folder")));
   $("#browse").onclick = () => browse(path);
   if (!dialog.open) dialog.showModal();
 }

@@ -11,7 +11,7 @@ export class Pane {
   /** `paint` is from layers.js. A pane that is `bare` has no lettering and no cursor. */
   constructor(axis, paint, { title = "", bare = false } = {}) {
     Object.assign(this, PLANES[axis], { axis, paint, title, bare });
-    this.canvas = h("canvas", { role: "img", ariaLabel: `${this.name} ${title}`.trim() });
+    this.canvas = h("canvas", bare ? { ariaHidden: "true" } : { role: "img", ariaLabel: `${this.name} ${title}`.trim() });
   }
 
   get mirrored() { return state.mirrored && this.across === 0 && state.sheet.grid.oriented; }

@@ -12,6 +12,7 @@ function className(classes, code) {
 }
 
 function fractions(sheet, at) {
+  if (sheet.changed && sheet.layer("labels/automatic")?.[at] !== sheet.labels[at]) return h("span.doubt", {}, "corrected");
   return sheet.classes.filter((each) => each.fraction).map(({ short, tag }) => {
     const share = sheet.layer(`fraction/${short}`)?.[at];
     return share !== undefined && pair(tag, `${Math.round(share / 2.55)}%`);

@@ -13,9 +13,10 @@ export function methodTitle({ job, method, options }) {
 
 export const showResult = ({ id, scan }) => show(() => resultSheet({ id, scan }));
 
-export function addResult(result) {
-  if (!state.results.some(({ id }) => id === result.id)) update({ results: [result, ...state.results] });
-  return showResult(result);
+export function addResults(added) {
+  const unlisted = added.filter((result) => !state.results.some(({ id }) => id === result.id));
+  update({ results: [...unlisted, ...state.results] });
+  return showResult(added[0]);
 }
 
 export function stepResult(by) {
@@ -45,7 +46,7 @@ function showList() {
   $("#results").hidden = !results.length;
   fill($("#results"), h("h2", {}, "Results"), results.map((result) =>
     item(result.id === sheet?.id, () => showResult(result),
-      `${about.jobs[result.job].title}: ${methodTitle(result)}`, `${result.seconds.toFixed(1)} s · ${result.inputs}`,
+      methodTitle(result), `${about.jobs[result.job].title} · ${result.inputs}`,
       comparable(result) && toggle(result.id === other?.id, { onclick: () => compare(result) }, "Compare"),
       h("button.quiet", { onclick: () => close(result), ariaLabel: "Close this result", title: "Close this result" }, "✕"))));
 }

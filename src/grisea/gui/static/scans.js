@@ -18,14 +18,17 @@ export function showScan(scan) {
   return show(() => scanSheet(scan));
 }
 
-/** A guess is taken only if it is the one of its kind. A second T1, say, begins another person. */
+/**
+ * A guess is taken only if it is the one of its kind. So that two people's scans are not mixed,
+ * those from before are set aside once they have been run, or if there is now a second T1, say.
+ */
 export function addScans(found) {
   const again = (old) => found.some(({ path, series }) => path === old.path && series === old.series);
   const earlier = state.scans.filter((old) => !again(old));
   const rivals = (scan) => found.filter(({ guess }) => guess === scan.guess).length > 1;
   const oneFolder = new Set(found.filter(({ guess }) => guess).map(({ path }) => path.replace(/[^/\\]*$/, ""))).size < 2;
   for (const scan of found) scan.role = scan.guess && oneFolder && !scan.person && !rivals(scan) ? scan.guess : "";
-  if (found.some(({ guess }) => guess && earlier.some(({ role }) => role === guess)))
+  if (earlier.some(({ role, wasRun }) => role && (wasRun || found.some(({ guess }) => guess === role))))
     for (const old of earlier) old.role = "";
   update({ scans: [...earlier, ...found] });
   return found.find(({ role }) => role) ?? found.find(({ guess }) => guess) ?? found[0];
@@ -33,7 +36,7 @@ export function addScans(found) {
 
 function assign(scan, role) {
   for (const other of state.scans) if (other.role === role) other.role = "";
-  scan.role = role;
+  Object.assign(scan, { role, wasRun: false });
   update({ scans: state.scans });
 }
 
@@ -45,7 +48,7 @@ function details({ shape, voxel_mm: mm, echo_ms: echo, person, warnings }) {
 
 function showList() {
   const { scans, about } = state, unset = !chosenScans().length;
-  const roles = [["", unset ? "Choose…" : "Not used"], ...Object.entries(about.roles)];
+  const roles = [["", unset ? "Choose…" : "Unused"], ...Object.entries(about.roles)];
   const isCurrent = (scan) => scan === (takesOneScan() ? state.scan : !state.sheet?.id && state.sheet?.scan);
   const scrolled = $("#scans").scrollTop;
   $("#clear").hidden = !scans.length;

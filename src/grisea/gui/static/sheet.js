@@ -1,6 +1,6 @@
 // A scan or a result as the viewer holds it: its description, and the arrays loaded so far.
 
-import { cameraOn, planesOf, windowOf } from "./grid.js";
+import { cameraOn, finestMm, mainPlane, windowOf } from "./grid.js";
 import { busy, complain } from "./notices.js";
 import { get, post, send } from "./server.js";
 import { announce, state, update } from "./state.js";
@@ -102,15 +102,17 @@ export async function show(open) {
 
 /** Another try at the same scan keeps the place. */
 function viewOf(sheet) {
-  const before = state.sheet, planes = planesOf(sheet.grid);
+  const before = state.sheet;
   const keeps = {
     stage: sheet.stages.find((stage) => stage.key === state.stage?.key) ?? null,
     tool: state.tool === "brush" && !sheet.editable ? "cursor" : state.tool,
   };
   if (before?.center && before.source === sheet.source && before.job === sheet.job) return keeps;
   const camera = cameraOn(sheet.focus);
-  const plane = planes.length === 1 || !before || planesOf(before.grid).length === 1 ? planes[0] : state.plane;
+  const alike = before && mainPlane(before.grid) === mainPlane(sheet.grid) && !sheet.grid.shape.includes(1);
+  const plane = alike ? state.plane : mainPlane(sheet.grid);
+  const brush = { code: 1, radius: 3 * finestMm(sheet.grid) };
   const style = sheet.job === "tissue" ? "fill" : "outlines";
-  const look = before?.job === sheet.job ? {} : { hidden: new Set(), style };
+  const look = before?.job === sheet.job ? {} : { hidden: new Set(), style, brush };
   return { ...keeps, ...look, camera, plane, cursor: sheet.center ?? camera.center.map(Math.round) };
 }

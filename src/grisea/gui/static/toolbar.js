@@ -2,7 +2,7 @@
 
 import { historyOf, redo, revert, undo } from "./brush.js";
 import { $, brief, clamp, fill, h, segments, swatch, toggle } from "./dom.js";
-import { PLANES, planesOf } from "./grid.js";
+import { PLANES, finestMm, planesOf } from "./grid.js";
 import { resetView } from "./pointer.js";
 import { announce, state, update, watch } from "./state.js";
 
@@ -20,7 +20,7 @@ export function toggleBrush() {
 
 /** From one voxel across to about thirty. */
 function radii() {
-  const finest = Math.min(...state.sheet.grid.voxel_mm.filter((_, axis) => state.sheet.grid.shape[axis] > 1));
+  const finest = finestMm(state.sheet.grid);
   return [finest / 2, finest * 15, finest / 2];
 }
 
