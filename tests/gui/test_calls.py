@@ -50,6 +50,15 @@ def test_a_correction_that_does_not_fit_is_refused(saved):
         correction.read()
 
 
+def test_a_pictures_maps_come_back_with_their_own_values(inputs, tmp_path):
+    result = grisea.segment_tissue(flair=inputs / "<b>slice.png", method="fcm", pixel_mm=1)
+    grisea.save(result, tmp_path)
+    saved = grisea.open_result(tmp_path)
+    assert np.allclose(saved.fraction("GM"), voxels(result.fractions["GM"]), atol=1e-4)
+    scan = saved.read(saved.scans["flair"]).image.data
+    assert np.allclose(scan, voxels(result.corrected["flair"]), atol=0.01)
+
+
 def test_other_folders_and_later_formats_are_refused(saved, inputs):
     with pytest.raises(grisea.InputError, match="holds no result"):
         grisea.open_result(inputs)

@@ -1,7 +1,7 @@
 """Opening a result that was saved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,8 +15,8 @@ from grisea.errors import InputError, Notice
 from grisea.image import Array
 from grisea.io.bids import Name, read_json
 from grisea.io.folder import PROVENANCE
-from grisea.io.picture import WHITE
 from grisea.io.sources import existing
+from grisea.io.stretch import unstretched
 from grisea.io.table import read_table
 
 FORMAT = 1
@@ -97,14 +97,17 @@ class SavedResult:
     def read(self, image: str) -> Volume:
         """One of its images, named without the suffix."""
         pixel_mm = self.provenance["settings"].get("pixel_mm")
-        return read_map(self._path(image + self.suffix), pixel_mm)
+        volume = read_map(path := self._path(image + self.suffix), pixel_mm)
+        if not volume.is_picture:
+            return volume
+        return replace(
+            volume, image=replace(volume.image, data=unstretched(volume.image.data, path))
+        )
 
     def fraction(self, short: str) -> Array | None:
         """The share of a class in each voxel, if the result has such a map."""
-        if not self.has(name := f"label-{short}_probseg"):
-            return None
-        data = self.read(name).image.data
-        return data / np.float32(WHITE) if self.volume.is_picture else data
+        name = f"label-{short}_probseg"
+        return self.read(name).image.data if self.has(name) else None
 
     def table(self, name: str, columns: tuple[str, ...] = ()) -> Rows:
         return read_table(self._path(name), columns)

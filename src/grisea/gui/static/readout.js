@@ -35,4 +35,4 @@ function show() {
     other ? pair("B", className(other.classes, other.labels[at])) : fractions(sheet, at));
 }
 
-watch("sheet other stage sequence cursor hover pixels", show);
+watch("sheet other stage sequence cursor hover pixels sizes", show);
