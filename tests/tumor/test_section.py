@@ -209,8 +209,8 @@ def test_the_brain_takes_in_the_tumor_and_no_scalp(plane):
 
 
 def test_a_stripped_slice_with_a_blurred_edge_is_not_stripped_again():
-    data = np.rint(ndimage.gaussian_filter(pixels("flair") * brain(), 1))
-    assert dice(brain_in_slice({"flair": image(data)}, True).mask.squeeze(), brain()) > 0.97
+    data = np.rint(ndimage.gaussian_filter(pixels("t1") * brain(), 1))
+    assert dice(brain_in_slice({"t1": image(data)}, True).mask.squeeze(), brain()) > 0.97
 
 
 @pytest.mark.parametrize("kind", ["noise", "grainy", "spotted", "drawing", "glow"])

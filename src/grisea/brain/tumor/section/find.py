@@ -46,6 +46,7 @@ def find_in_slice(images: dict[str, Image], oriented: bool, mask: Image | None =
     tissue = painted(
         (CODES[CSF], view.inside), (CODES[GM], healthy[GM] | healthy[WM]), (CODES[WM], healthy[WM])
     )
+    aligned = replace(view.brain, images={name: view.brain.images[name] for name in images})
     faint = [FAINT] * images.keys().isdisjoint({"flair", "t1c"})
     return Finding(
         labels=labels,
@@ -53,7 +54,7 @@ def find_in_slice(images: dict[str, Image], oriented: bool, mask: Image | None =
         images=images,
         divided="t1c" in images and bool(tumor.core.any() or not tumor.whole.any()),
         midline=view.midline(),
-        warnings=(*alignment_warnings(view.brain), *contrast_warnings(kinds), *faint),
+        warnings=(*alignment_warnings(aligned), *contrast_warnings(kinds), *faint),
         details={"evidence": round(tumor.evidence, 2)},
     )
 

@@ -54,7 +54,7 @@ def find_brain(images: dict[str, Image], oriented: bool, mask: Image | None) -> 
     if brain.masked:
         inside = brain.mask
     elif bare(head, skin_mm):
-        inside = head.on_image_grid(fill_holes(head.data > head.level(SCALP)))
+        inside = head.on_image_grid(fill_holes(dilate(head.data > head.level(SCALP), 1)))
     else:
         inside = _stripped(head, skin_mm, mirror)
     inside = inside & np.any([measured(image) for image in images.values()], 0)
