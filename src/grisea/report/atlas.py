@@ -25,13 +25,12 @@ def atlas_report(maps: Image, history: list[dict[str, Any]], provenance: Mapping
     )
     mosaic = three_planes(learned[1] > 0.5, maps)
     panels = {}
-    for (_, name), new, old in zip(TISSUES.values(), learned, bundled, strict=True):
+    for name, new, old in zip(TISSUES, learned, bundled, strict=True):
         change = np.clip(mosaic.draw(new - old) / FULL_CHANGE, -1, 1)
-        panels[name.capitalize()] = mosaic.gray(mosaic.draw(new), (0, 1))
-        panels[
-            f"Change from the bundled map: orange is up, and blue down, by {FULL_CHANGE}"
-            f" ({name.lower()})"
-        ] = paletted((128 + 127 * change).astype(np.uint8), gradient_palette(GAIN_COLORS))
+        panels[name] = mosaic.gray(mosaic.draw(new), (0, 1))
+        codes = (128 + 127 * change).astype(np.uint8)
+        title = f"{name}: change from the bundled map, from -{FULL_CHANGE} (blue) to {FULL_CHANGE}"
+        panels[title] = paletted(codes, gradient_palette(GAIN_COLORS))
     return render(
         "step.html",
         heading="Study atlas",

@@ -1,4 +1,4 @@
-"""Naming fuzzy clusters by where their centres lie (Clark, Hall and others).
+"""Naming fuzzy clusters by where their centres lie.
 
 Centres are in robust standard deviations of the brain. Their first column is T1 and their second
 PD. Each function gives every cluster a class, and the rule that decided.
