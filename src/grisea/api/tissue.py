@@ -146,8 +146,8 @@ def segment_tissue(
         settings = {
             "method": method.name,
             **method.options,
-            "mask": _digest(inputs.mask),
-            "exclude": _digest(inputs.exclude),
+            "mask": mask_digest(inputs.mask),
+            "exclude": mask_digest(inputs.exclude),
             "pixel_mm": pixel_mm,
             "dicom_seg": dicom_seg,
             "atlas": atlas_digest,
@@ -200,7 +200,7 @@ def _read_atlas(folder: str | PathLike[str], run: Run) -> tuple[Template, dict[s
     return as_atlas(stored.maps), {"sha256": stored.sha256}
 
 
-def _digest(mask: Image | None) -> dict[str, str] | None:
+def mask_digest(mask: Image | None) -> dict[str, str] | None:
     return (
         None
         if mask is None

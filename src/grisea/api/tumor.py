@@ -13,7 +13,7 @@ from grisea.api.inputs import SEQUENCES, read_inputs
 from grisea.api.method import MODEL
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
-from grisea.api.tissue import CLASSES, _digest
+from grisea.api.tissue import CLASSES, mask_digest
 from grisea.api.tumor_measures import foci_of, focus_row, section_unit, sizes, verdict
 from grisea.api.tumor_method import TumorMethod, find_tumor
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
@@ -145,7 +145,7 @@ def segment_tumor(
         settings = {
             "method": method,
             **chosen.options,
-            "mask": _digest(inputs.mask),
+            "mask": mask_digest(inputs.mask),
             "pixel_mm": pixel_mm,
             "dicom_seg": dicom_seg,
         }

@@ -55,13 +55,11 @@ def check_slice(head: Head) -> None:
 
 def check_slice_mask(head: Head, mask: Array, leaks: bool) -> None:
     """A poor mask may be its method's fault, so morphology has a say too."""
-    if (leaks or not _is_massive(head, mask)) and not _is_massive(
-        head, morphology(head.image).mask
-    ):
+    if (leaks or not is_massive(head, mask)) and not is_massive(head, morphology(head.image).mask):
         raise InputError(NO_MASS)
 
 
-def _is_massive(head: Head, mask: Array) -> bool:
+def is_massive(head: Head, mask: Array) -> bool:
     if mask.sum() >= SMALL_SHARE * head.on_image_grid(body(head)).sum():
         return True
     depths_mm = ndimage.distance_transform_edt(mask.squeeze(), head.voxel_mm)

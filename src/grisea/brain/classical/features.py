@@ -34,7 +34,7 @@ class Features:
         some = values[:, :: 1 + len(trusted) // SOME].astype(float)
         scales = np.nanstd(some, axis=1).astype(np.float32)
         scales[~(scales > 0)] = 1
-        points = _filled(np.ascontiguousarray(values.T) / scales, typical / scales)
+        points = gaps_filled(np.ascontiguousarray(values.T) / scales, typical / scales)
         black = np.array([black_level(image) for image in brain.images.values()], np.float32)
         return cls(points, trusted, typical / scales, black / scales, scales)
 
@@ -42,7 +42,7 @@ class Features:
         return replace(self, points=self.points[rows], trusted=self.trusted[rows])
 
 
-def _filled(points: Array, typical: Array) -> Array:
+def gaps_filled(points: Array, typical: Array) -> Array:
     """A missing value becomes that of the tissue that the voxel's other values are nearest to."""
     rows = np.unique(np.flatnonzero(np.isnan(points)) // points.shape[1])
     gapped = points[rows]

@@ -50,19 +50,19 @@ def locate(
         brain = of_slice(images, oriented, mask)
     else:
         head = assemble(images, oriented, mask, exclude)
-        brain = _of_volume(head)
+        brain = of_volume(head)
     if not brain.masked:
         brain = _stripped(brain, stripper, head)
     elif stripper:
         brain = replace(brain, warnings=(STRIPPED,))
-    brain = _measured_part(brain, exclude)
+    brain = measured_part(brain, exclude)
     check_brain(brain)
     if bias_correct:
         brain = without_bias(brain, head or assemble(brain.images, oriented, mask, exclude))
     return brain
 
 
-def _of_volume(head: Head) -> Brain:
+def of_volume(head: Head) -> Brain:
     grid = head.whole_grid
 
     def whole(part: Array | None) -> Array:
@@ -118,7 +118,7 @@ def _stripped(brain: Brain, stripper: Stripper | None, head: Head | None) -> Bra
     return replace(brain, stages=getattr(found, "stages", {}), details=details)
 
 
-def _measured_part(brain: Brain, exclude: Image | None) -> Brain:
+def measured_part(brain: Brain, exclude: Image | None) -> Brain:
     mask = brain.mask & np.logical_or.reduce([measured(image) for image in brain.images.values()])
     if exclude is None:
         return replace(brain, mask=mask)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grisea.brain.classical.brain import Brain
-from grisea.brain.classical.features import _filled
+from grisea.brain.classical.features import gaps_filled
 from grisea.brain.classical.slicewise import redo_by_slice
 from grisea.brain.tumor.rules import CODES, Verdict
 from grisea.cluster import fcm
@@ -73,7 +73,7 @@ def fuzzy_centers(points: Array, k: int, starts: Array | None = None) -> Array:
 
 def nearest(points: Array, centers: Array) -> Array:
     """The highest membership is that of the nearest centre, by the features that were measured."""
-    return Nearest(centers).sweep(Cloud(_filled(points.astype(np.float32), centers))).labels
+    return Nearest(centers).sweep(Cloud(gaps_filled(points.astype(np.float32), centers))).labels
 
 
 def _codes(verdicts: list[Verdict]) -> Array:

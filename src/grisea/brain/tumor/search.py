@@ -6,9 +6,9 @@ from dataclasses import replace
 from grisea.brain import tissue
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.checks import check_brain
-from grisea.brain.classical.locate import STRIPPED, _measured_part, _of_volume
+from grisea.brain.classical.locate import measured_part, of_volume
 from grisea.brain.head import Head, assemble
-from grisea.brain.tumor.section.find import _brain as brain_in_slice
+from grisea.brain.tumor.section import brain_in_slice
 from grisea.image import Image
 
 
@@ -19,9 +19,8 @@ def brain_for(
     first = next(iter(images))
     images = {name: image for name, image in images.items() if name in (first, *used)}
     if 1 in images[first].shape:
-        brain = brain_in_slice(images, oriented, mask)
-        return replace(brain, warnings=tuple(each for each in brain.warnings if each != STRIPPED))
-    brain = _measured_part(_of_volume(_stripped(assemble(images, oriented, mask))), None)
+        return brain_in_slice(images, oriented, mask)
+    brain = measured_part(of_volume(_stripped(assemble(images, oriented, mask))), None)
     check_brain(brain)
     return brain
 

@@ -67,9 +67,6 @@ def brain_in_slice(images: dict[str, Image], oriented: bool, mask: Image | None 
     return Brain(images, head.on_image_grid(view.uncropped(view.inside)), oriented)
 
 
-_brain = brain_in_slice
-
-
 def _examine(
     images: dict[str, Image], oriented: bool, mask: Image | None
 ) -> tuple[dict[str, Image], Head, View, dict[str, Contrast]]:

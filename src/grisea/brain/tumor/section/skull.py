@@ -6,7 +6,7 @@ import numpy as np
 
 from grisea.brain.background import measured
 from grisea.brain.classical.anatomy import RIM_MM
-from grisea.brain.classical.checks import MIN_VOXELS, NO_MASS, _is_massive
+from grisea.brain.classical.checks import MIN_VOXELS, NO_MASS, is_massive
 from grisea.brain.classical.locate import of_slice
 from grisea.brain.head import NO_HEAD
 from grisea.brain.stripping.balls import dilate, erode
@@ -78,8 +78,8 @@ def _stripped(head: Head, skin_mm: Array, mirror: Mirror | None) -> Array:
     inside = cavity(even, rough, skin_mm, mirror.reflect if mirror and plain else None)
     inner = even.data[erode(inside.squeeze(), RIM_MM)]
     # A neck can have a brain's outline, but it falls apart at any threshold and is full of bone.
-    if not _is_massive(even, inside) or not (
-        _is_massive(even, rough) or np.mean(inner < np.median(inner) / 2) < BONE
+    if not is_massive(even, inside) or not (
+        is_massive(even, rough) or np.mean(inner < np.median(inner) / 2) < BONE
     ):
         raise InputError(NO_MASS)
     return inside
