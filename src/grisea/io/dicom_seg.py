@@ -70,6 +70,7 @@ def write_dicom_seg(
         software_versions=version("grisea"),
         device_serial_number="0",
         series_description="grisea segmentation (research use)",
+        omit_empty_frames=any(frame.any() for frame in frames),
     )
     segmentation.save_as(Path(path))
 
