@@ -33,6 +33,10 @@ def test_a_t1_is_paired_by_run_or_with_the_only_one(found):
     }
 
 
+def test_a_dot_in_a_label_does_not_hide_a_scan(found):
+    assert found("acq-0.8mm_T1w.nii") == {"sub-1_acq-0.8mm": ["acq-0.8mm_T1w.nii"]}
+
+
 def test_sessions_are_not_mixed_and_need_no_t1(found):
     assert found("ses-10_T2w ses-2_T1w ses-2_ce-gad_T1w ses-2_T1w.json") == {
         "sub-1_ses-2": ["ses-2_T1w", "ses-2_ce-gad_T1w"],

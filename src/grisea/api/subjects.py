@@ -6,10 +6,10 @@ from pathlib import Path
 
 from grisea.api.inputs import SEQUENCES
 from grisea.errors import InputError
+from grisea.io.listing import anat_folders, files_of, read_people, scans_in, subject_folders
 from grisea.io.sources import existing
-from grisea.io.table import Row, read_table
+from grisea.io.table import Row
 
-NAME_COLUMNS = ("subject", "participant_id", "id", "name")
 OTHER_FILES = ("mask", "reference")
 
 
@@ -28,7 +28,7 @@ def read_subjects(
     elif references is not None:
         raise InputError(f"--references is for BIDS. Give {path.name} a column named reference.")
     else:
-        subjects = [_from_row(row, n, path.parent) for n, row in enumerate(read_table(path), 1)]
+        subjects = [_from_row(row, n, path.parent) for n, row in enumerate(read_people(path), 1)]
     if not any(set(subject.files) & set(SEQUENCES) for subject in subjects):
         raise InputError(
             f"{path.name} lists no scans. Give a BIDS folder, or a table with any of the columns "
@@ -40,29 +40,16 @@ def read_subjects(
     return subjects
 
 
-def _sequence(word: str) -> str | None:
-    """From a BIDS suffix in lower case."""
-    keys = {suffix.lower(): key for key, suffix in SEQUENCES.items()}
-    return keys.get(word.replace("*", "starw"))
-
-
 def _from_row(row: Row, number: int, folder: Path) -> Subject:
-    """Paths count from the table's folder."""
-    cells = {_sequence(column) or column: text for column, text in row.items() if text}
-    name = next((cells[column] for column in NAME_COLUMNS if column in cells), f"row {number}")
-    keys = [key for key in (*SEQUENCES, *OTHER_FILES) if key in cells]
-    return Subject(name, {key: folder / Path(cells[key]).expanduser() for key in keys})
+    name = row.get("participant_id") or f"row {number}"
+    return Subject(name, dict(files_of(row, folder, OTHER_FILES)))
 
 
 def _from_bids(root: Path, references: Path | None) -> list[Subject]:
     """Each session is a subject. Of several runs, the first counts."""
     subjects = []
-    for anat in sorted([*root.glob("sub-*/anat"), *root.glob("sub-*/ses-*/anat")]):
-        place, files = anat.relative_to(root), {}
-        for scan in sorted(anat.glob("sub-*.nii*"), reverse=True):
-            key = _sequence(scan.name.partition(".nii")[0].rpartition("_")[2].lower())
-            if key and "_part-phase" not in scan.name:
-                files["t1c" if key == "t1" and "_ce-" in scan.name else key] = scan
+    for anat in (anat for subject in subject_folders(root) for anat in anat_folders(subject)):
+        place, files = anat.relative_to(root), {k: runs[0] for k, runs in scans_in(anat).items()}
         if references and (maps := sorted((references / place).glob("sub-*_dseg.nii*"))):
             files["reference"] = maps[0]
         subjects.append(Subject("_".join(place.parent.parts), files))

@@ -44,8 +44,8 @@ class Name:
 
     @classmethod
     def parse(cls, name: str) -> "Name":
-        stem, dot, extension = name.partition(".")
-        *pairs, suffix = stem.split("_")
+        *pairs, last = name.split("_")
+        suffix, dot, extension = last.partition(".")
         return cls(dict(pair.partition("-")[::2] for pair in pairs), suffix, dot + extension)
 
     def __str__(self) -> str:
