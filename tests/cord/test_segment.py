@@ -112,6 +112,11 @@ def test_a_tight_crop_or_one_slice_will_do(box):
     assert_true(voxels(segment(DATA[box]).labels), GRAY[box], CORD[box])
 
 
+def test_thin_slices_will_do():
+    data, gray, cord = (np.concatenate([array, array[..., :1]], 2) for array in (DATA, GRAY, CORD))
+    assert_true(voxels(segment(data, np.diag([0.5, 0.5, 1, 1])).labels), gray, cord)
+
+
 def test_a_mask_of_the_cord_is_kept_as_its_outline():
     mask = CORD > 0.5
     mask[..., 2] = False
@@ -155,6 +160,7 @@ def test_center_chooses_between_two_cords():
     assert_true(labels[112:])
 
 
+CENTER = {"center": (59, 54, 2)}
 NOISE = np.random.default_rng(0).rayleigh(100, DATA.shape)
 
 
@@ -164,6 +170,9 @@ NOISE = np.random.default_rng(0).rayleigh(100, DATA.shape)
         (NOISE, 1, {}, "No spinal cord"),
         (ndimage.gaussian_filter(NOISE, (2, 2, 0)), 1, {}, "No spinal cord"),
         (np.where(CORD > 0, 640, DATA), 1, {}, "No spinal cord"),
+        (CORD > 0.5, 1, {}, "not a mask"),
+        (np.where(np.arange(112)[:, None, None] > 62, np.nan, DATA), 1, CENTER, "whole cord"),
+        (NOISE.max() == NOISE, 1, CENTER, "no signal"),
         (DATA, 4, {}, "too coarse"),
         (DATA, 0.01, {}, "check its header"),
         (DATA, 1, {"center": (60, 54, 6)}, "0,0,0 to 111,111,5"),

@@ -26,6 +26,9 @@ def search(image: Image, hint: Array | None, turns: Sequence[float]) -> tuple[Co
 
     `hint` is a voxel that the cord passes through, and `turns` are where its front may point.
     """
+    step = max(int(DISTINCT_MM / image.voxel_mm[2] + 0.01), 1)
+    if step > 1:
+        return _search_slabs(image, hint, turns, step)
     filled, found = image.data.max((0, 1)) > 0, []
     for turn in turns:
         for path in _candidates(image, hint, turn):
@@ -38,6 +41,21 @@ def search(image: Image, hint: Array | None, turns: Sequence[float]) -> tuple[Co
     course = back if back.mean_merit > ahead.mean_merit + BACKWARDS else ahead
     views = max(filled.sum() * min(image.voxel_mm[2] / DISTINCT_MM, 1), 1)
     return course, course.mean_merit - CHANCE - LUCK / views**0.5
+
+
+def _search_slabs(
+    image: Image, hint: Array | None, turns: Sequence[float], step: int
+) -> tuple[Course, float]:
+    """Thin slices are searched `step` at a time, which is quicker and less noisy."""
+    slices = np.arange(image.shape[2])
+    slabs = Image(np.add.reduceat(image.data, slices[::step], 2), image.affine * [1, 1, step, 1])
+    course, merit = search(slabs, None if hint is None else hint // [1, 1, step], turns)
+    place = (slices + 0.5) / step - 0.5
+    rows = np.array(
+        [np.interp(place, np.arange(len(one)), one) for one in np.eye(slabs.shape[2])]
+    ).T
+    each = np.where(image.data.max((0, 1)) > 0, course.merit[slices // step], np.nan)
+    return Course(rows @ course.centers, np.tensordot(rows, course.axes, 1), each), merit
 
 
 def _candidates(image: Image, hint: Array | None, turn: float) -> Iterator[Array]:

@@ -15,6 +15,7 @@ NO_MERIT = 0.3  # about what anything reaches
 WEAK_MERIT = 0.7  # of the scan's median
 FAINT_GRAY = 0.3  # the correlation of a slice's cord with the template's grey matter
 JUMP, NEIGHBORS = 0.12, 2  # the change of area from the median of so many slices on each side
+UNSEEN = 0.1  # the share of a cord that may lie in voxels that were not measured
 STEEP_DEGREES = 35
 CORD_MM2 = (25, 130)
 # Contrasts with white matter, over its spread.
@@ -40,10 +41,13 @@ def check(
     merit, areas = located.course.merit, sections.cord_mm2
     cord = fractions[:CSF].sum(0)
     rim = np.concatenate([cord[0], cord[-1], cord[:, 0], cord[:, -1]])
+    missing = located.image.missing
+    unseen = 0 if missing is None else (cord * missing).sum((0, 1))
+    cut = (rim.max(0) > 0.9) | (unseen > UNSEEN * cord.sum((0, 1)))
     usual = [np.median(areas[max(z - NEIGHBORS, 0) : z + NEIGHBORS + 1]) for z in range(len(areas))]
     tests = {
         "no-cord": ~(merit > min(NO_MERIT, 0.5 * np.nanmedian(merit))),
-        "cut": (rim.max(0) > 0.9) & (not located.course.masked),
+        "cut": cut & (not located.course.masked),
         "weak-match": merit < WEAK_MERIT * np.nanmedian(merit),
         "faint-gray": likeness < FAINT_GRAY,
         "area-jump": np.abs(areas - usual) > JUMP * np.array(usual),
@@ -55,6 +59,8 @@ def check(
         raise InputError(
             "No slice shows a whole cord. Check the scan's field of view, or --center."
         )
+    if located.course.masked and likeness.max() < FAINT_GRAY:
+        raise InputError("It has a cord's outline, but no grey matter. Give the scan, not a mask.")
 
     warnings = []
     if np.count_nonzero(flags) > len(flags) / 3:

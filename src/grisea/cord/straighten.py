@@ -6,6 +6,7 @@ from grisea.align.resample import sample, within
 from grisea.cord import shape
 from grisea.cord.course import Course
 from grisea.cord.masked import core_of, evened
+from grisea.errors import InputError
 from grisea.filters.smooth import along_axes, blur
 from grisea.image import Array, Image
 
@@ -41,6 +42,10 @@ def straightened(scan: Image, course: Course) -> Image:
         levels = np.array([np.median(data[..., z][inner]) for z in range(len(values))])
         known &= levels > 0.01 * levels.max()
         data = np.where(known, data / np.maximum(levels, 1e-30), np.nan)
+    if not np.isfinite(data).any():
+        raise InputError(
+            "There is no signal where the cord should be. Check the scan, or --center."
+        )
     return Image(np.ascontiguousarray(data, np.float32), grid.affine, ~known)
 
 
