@@ -9,7 +9,7 @@ from grisea.cord.course import STEADY_MM, Course, axes_of, best_path, local_line
 from grisea.cord.shape import RADII_MM
 from grisea.image import Array, Image, bounding_box
 
-CANDIDATES = 10
+CANDIDATES = 10  # at most; the cord is nearly always the first
 # Nothing but a cord reaches a mean merit of SURE. Other things reach CHANCE, and up to LUCK more
 # when they are seen in only one slice.
 SURE, CHANCE, LUCK = 0.75, 0.47, 0.26

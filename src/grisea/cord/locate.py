@@ -12,7 +12,8 @@ from grisea.cord.masked import course_of_mask
 from grisea.errors import InputError, Notice
 from grisea.image import Array, Box, Image, bounding_box
 
-USUAL_PIXEL_MM, MAX_PIXEL_MM = 0.85, 1.3
+USUAL_PIXEL_MM, MAX_PIXEL_MM = 0.85, 1.3  # the horns are about 1 mm thick
+# Beyond any scanner's, so a wrong header is refused before it takes time or memory.
 MAX_SLICES = 1024
 MIN_FIELD_MM, MAX_FIELD_MM = 6, 600
 BY_HAND = "If it is there, give a voxel in it with --center."

@@ -51,7 +51,7 @@ MANY = Bank(
         if 1.05 < x / y < 2.4
     ),
 )
-FILTER_REACH_MM = 9
+FILTER_REACH_MM = 9  # just past the widest cord
 
 
 def log_patches(image: Image, corners: Array, counts: Array, pixel_mm: float) -> Array:

@@ -16,8 +16,8 @@ WEAK_MERIT = 0.7  # of the scan's median
 FAINT_GRAY = 0.3  # the correlation of a slice's cord with the template's grey matter
 JUMP, NEIGHBORS = 0.12, 2  # the change of area from the median of so many slices on each side
 UNSEEN = 0.1  # the share of a cord that may lie in voxels that were not measured
-STEEP_DEGREES = 35
-CORD_MM2 = (25, 130)
+STEEP_DEGREES = 35  # beyond this, a thick slice smears the cord
+CORD_MM2 = (25, 130)  # from a wasted thoracic cord to a large cervical one
 # Contrasts with white matter, over its spread.
 MIN_GRAY_CONTRAST, MIN_FLUID_CONTRAST = 1.2, 2.0
 

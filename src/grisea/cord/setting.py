@@ -15,7 +15,7 @@ from grisea.image import Array, Image
 EVEN = 0.05  # the spread of the log intensity that any cord has
 MIRROR_MM = (2, 4, 6, 8, 10, 12)  # from the midline
 FLAT = 0.02  # a variance of the log intensity that is too small to show symmetry
-SECTORS = 12
+SECTORS = 12  # around the cord, each of which should hold some bone or dura
 
 
 def everywhere(logs: Array) -> Array:

@@ -13,9 +13,9 @@ from grisea.model.template import Template
 NAMES = ("GM", "WM", "CSF")  # the first classes; the others are what surrounds them, dark to bright
 GM, WM, CSF = range(3)
 CLASSES, CLASS_COUNTS = 6, range(4, 13)
-FIELD_MM = np.array([28.0, 24.0])
+FIELD_MM = np.array([28.0, 24.0])  # holds the canal, and divides evenly at every resolution
 FINEST_MM = 0.25
-RADII_MM = np.array([6.2, 3.9])
+RADII_MM = np.array([6.2, 3.9])  # half the width and depth
 # The right half of the grey matter, as strokes through points (x, y, half thickness).
 COMMISSURE = ((0.0, 0.7, 0.3), (1.2, 0.7, 0.4))
 VENTRAL_HORN = ((1.4, 0.7, 0.6), (2.0, 1.5, 0.8))
