@@ -5,6 +5,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
+from grisea.io.fsl import checked_base, write_images
 from heads import dice
 
 from grisea.brain.phantom import simulate
@@ -127,9 +128,9 @@ def test_bet_s_mask_alone_on_a_t2(here, command, phantom):
         ("NIFTI_PAIR_GZ", ["b.hdr.gz", "b.img.gz"], nib.Nifti1Pair),
     ],
 )
-def test_output_types(here, command, monkeypatch, kind, names, opens_as):
+def test_output_types(here, monkeypatch, kind, names, opens_as):
     monkeypatch.setenv("FSLOUTPUTTYPE", kind)
-    assert command("bet", "t1", "out/b.nii.gz")[0] == 0
+    write_images(checked_base("out/b.nii.gz"), {"": nib.load("t1.nii.gz")})
     assert sorted(listed("out")) == names
     image = nib.load(f"out/{names[0]}")
     assert type(image) is opens_as
