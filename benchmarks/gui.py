@@ -19,7 +19,9 @@ from playwright.sync_api import sync_playwright
 
 GRISEA = Path(sys.executable).with_name("grisea")
 CHOOSING_SECONDS = 3  # in which a person looks at the scan, and the page loads the library
-DRAWN = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+DRAWN = """new Promise((done) => new MutationObserver(
+    () => requestAnimationFrame(() => requestAnimationFrame(done))
+).observe(document.querySelector("#measures"), {childList: true}))"""
 
 
 def on_page(page, scan):
@@ -36,7 +38,6 @@ def on_page(page, scan):
             time.sleep(CHOOSING_SECONDS)
             start = time.perf_counter()
             page.click("#run")
-            page.wait_for_function("() => document.querySelector('#measures table')")
             page.evaluate(DRAWN)
             return up, shown, time.perf_counter() - start
         finally:

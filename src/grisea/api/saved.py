@@ -9,11 +9,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from grisea.api.inputs import SEQUENCES
 from grisea.api.viewing import Volume, read_map
 from grisea.errors import InputError, Notice
 from grisea.image import Array
-from grisea.io.bids import Name, read_json
+from grisea.io.bids import SEQUENCE_OF, Name, read_json
 from grisea.io.folder import PROVENANCE
 from grisea.io.sources import existing
 from grisea.io.stretch import unstretched
@@ -84,11 +83,11 @@ class SavedResult:
     @property
     def scans(self) -> dict[str, str]:
         """The image that holds each sequence, if the result has one."""
-        names = {Name.parse(name).suffix: name for name in self.files if name.startswith("desc-")}
+        names = {name: Name.parse(name).suffix.lower() for name in self.files}
         return {
-            key: names[suffix].partition(".")[0]
-            for key, suffix in SEQUENCES.items()
-            if suffix in names and "space-" not in names[suffix]
+            SEQUENCE_OF[suffix]: name.removesuffix(self.suffix)
+            for name, suffix in names.items()
+            if suffix in SEQUENCE_OF and name.startswith("desc-") and name.endswith(self.suffix)
         }
 
     def has(self, image: str) -> bool:

@@ -10,12 +10,11 @@ import numpy as np
 import grisea
 from grisea.api.viewing import Volume
 from grisea.errors import InputError
+from grisea.gui.jobs import ROLES
 from grisea.gui.originals import find_original
 from grisea.gui.reach import Reach
 from grisea.gui.shelf import Entry
-from grisea.gui.stages import stages_of
 from grisea.image import Array, bounding_box
-from grisea.report.tissue import TITLES
 
 MARGIN_MM = {"cord": 12, "tissue": 16, "strip": 16}  # that the first view has around the labels
 ASIDE = 0.08  # of the brain's width: the midline itself shows little but CSF
@@ -76,7 +75,7 @@ class Sheet:
             warnings.append({"name": "unusable-correction", "message": str(error)})
         state = {key: "bias-corrected" * ("biascorr" in name) for key, name in result.scans.items()}
         scans = [
-            {"key": key, "title": TITLES.get(key, "Scan"), "note": state.get(key)}
+            {"key": key, "title": ROLES.get(key, "Scan"), "note": state.get(key)}
             for key in self.scans
         ]
         paths = {key: self.reach.shown(path) for key, path in entry.paths.items()}
@@ -91,7 +90,7 @@ class Sheet:
                 {**asdict(one), "fraction": result.has(f"label-{one.short}_probseg")}
                 for one in result.classes
             ],
-            "stages": stages_of(list(self._stored("stages")), result.provenance),
+            "stages": self._stages(),
             "verdict": result.provenance.get("tumor", {}).get("summary"),
             "warnings": warnings,
             "editable": editable,
@@ -147,6 +146,13 @@ class Sheet:
         x, y = voxels[np.argmin(((voxels - middle) ** 2).sum(1))].tolist()
         focus = [[int(side.start), int(side.stop)] for side in box] if job in MARGIN_MM else None
         return {"center": [x, y, z], "focus": focus}
+
+    def _stages(self) -> list[dict[str, Any]]:
+        if not (names := list(self._stored("stages"))):
+            return []
+        from grisea.gui.stages import stages_of
+
+        return stages_of(names, self.result.provenance)
 
     def _stored(self, name: str) -> Any:
         path = self.entry.run and self.entry.run / f"{name}.npz"

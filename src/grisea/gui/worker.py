@@ -1,5 +1,6 @@
 """The process that segments. It waits with the library loaded, and can be ended at any moment."""
 
+import gc
 import multiprocessing
 import shutil
 import signal
@@ -82,13 +83,24 @@ def _serve(pipe: Connection, workspace: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tune_process()
     tempfile.tempdir = str(workspace)  # so that a cancelled run leaves no unpacked DICOM behind
-    for name in ("segment_tissue", "segment_tumor", "segment_cord", "save"):
-        getattr(grisea, name)
+    _warm_up()
     try:
         while True:
             pipe.send(_answer(pipe, *pipe.recv()))
+            gc.collect()  # a report leaves its result in a cycle of references
     except (EOFError, OSError):  # the server was killed, and could not clear up
         shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _warm_up() -> None:
+    """Spend the imports, and what Numba does at its first call, while the user chooses."""
+    import numpy as np
+
+    from grisea.align.resample import sample
+
+    for name in ("segment_tissue", "segment_tumor", "segment_cord", "save"):
+        getattr(grisea, name)
+    sample(np.zeros((2, 2, 2), np.float32), np.zeros((3, 2), np.float32))
 
 
 def _answer(pipe: Connection, call: Call, folder: Path, threads: int | None) -> tuple[str, str]:

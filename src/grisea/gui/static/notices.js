@@ -9,12 +9,14 @@ export function complain(text) {
 
 const tasks = [];
 
+/** It counts seconds and has no animation, which would take processor time from the run. */
 function show() {
   const task = tasks.findLast((each) => each.cancel) ?? tasks.at(-1);
   const seconds = task ? (performance.now() - task.start) / 1000 : 0;
   $("#busy").hidden = !task || (!task.cancel && seconds < 0.3);
   if (!task) return;
-  $("#busy span").textContent = `${task.text}… ${seconds >= 1 ? `${seconds.toFixed(0)} s` : ""}`;
+  const text = `${task.text}… ${seconds >= 1 ? `${Math.floor(seconds)} s` : ""}`;
+  if ($("#busy span").textContent !== text) $("#busy span").textContent = text;
   $("#cancel").hidden = !task.cancel;
   $("#cancel").onclick = task.cancel;
 }

@@ -28,8 +28,11 @@ async function compare(result) {
   const { sheet } = state;
   complain(null);
   if (state.other?.id === result.id) return update({ other: null });
-  const [other, agreement] = await busy("Comparing", async () =>
-    [await resultSheet(result), await get(`results/${sheet.id}/agreement/${result.id}`)]);
+  const [other, agreement] = await busy("Comparing", async () => {
+    const opened = await resultSheet(result);
+    await opened.load(opened.labelsName);
+    return [opened, await get(`results/${sheet.id}/agreement/${result.id}`)];
+  });
   if (sheet === state.sheet) update({ other: Object.assign(other, agreement), stage: null, tool: "cursor" });
 }
 

@@ -72,7 +72,6 @@ export async function resultSheet(result) {
   const fetchLayer = (name) =>
     send(`results/${result.id}/layers/${name.split("/").map(encodeURIComponent).join("/")}`);
   const sheet = new Sheet({ ...result, ...await get(`results/${result.id}`) }, fetchLayer);
-  await sheet.load(sheet.labelsName);
   return sheet;
 }
 
@@ -91,7 +90,7 @@ export async function show(open) {
     const sheet = await open();
     if (turn !== latest) return;
     const sequence = sheet && sequenceFor(sheet);
-    if (sequence) await sheet.load(`scan/${sequence}`);
+    await Promise.all([sheet?.id && sheet.load(sheet.labelsName), sequence && sheet.load(`scan/${sequence}`)]);
     if (turn === latest) update({ ...(sheet && viewOf(sheet)), sheet, sequence, other: null, hover: null });
   }).catch((error) => {
     if (turn !== latest) return;
