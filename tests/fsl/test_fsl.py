@@ -5,11 +5,11 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
-from grisea.io.fsl import checked_base, write_images
 from heads import dice
 
 from grisea.brain.phantom import simulate
 from grisea.filters.regions import fill_holes
+from grisea.io.fsl import checked_base, write_images
 
 
 @pytest.fixture(scope="module")
