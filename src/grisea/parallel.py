@@ -15,6 +15,8 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from grisea.startup import import_without
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -30,6 +32,8 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the machine code wherever Numba can write it."""
     import numba
 
+    # Numba looks for BLAS, which no kernel uses, by importing all of scipy.linalg.
+    import_without("numba.np.arraymath", "scipy.linalg.cython_blas")
     options: dict[str, Any] = {"nogil": True, "fastmath": FAST_MATH, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)

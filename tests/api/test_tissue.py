@@ -1,10 +1,12 @@
 """The default method's results, files and report."""
 
 import csv
+import gc
 import json
 import re
 import subprocess
 import sys
+import weakref
 
 import nibabel as nib
 import numpy as np
@@ -117,7 +119,7 @@ def test_the_command_writes_the_contract_quietly(tmp_path):
     )
     volumes = {row["name"]: float(row["value"]) for row in table(out / "volumes.tsv")}
     assert volumes == pytest.approx(clean_result().volumes, abs=1e-3)
-    assert [row["abbreviation"] for row in table(out / "dseg.tsv")] == ["GM", "WM", "CSF"]
+    assert [row["abbreviation"] for row in table(out / "dseg.tsv")] == ["GM", "WM", "CSF", "L"]
     record = json.loads((out / "provenance.json").read_text())
     assert {"version", "inputs", "settings", "convergence", "warnings", "timings"} < set(record)
     page = (out / "report.html").read_text(encoding="utf-8")
@@ -158,3 +160,15 @@ def test_running_out_of_memory_names_the_remedy(monkeypatch):
     monkeypatch.setattr("grisea.api.tissue.assemble", exhaust)
     with pytest.raises(grisea.InputError, match="does not fit in memory"):
         grisea.segment_tissue(t1=nifti())
+
+
+def test_a_saved_result_is_freed_without_the_garbage_collector(tmp_path):
+    result = grisea.segment_tissue(t1=nifti())
+    maps = weakref.ref(result._segmentation)
+    gc.disable()
+    try:
+        grisea.save(result, tmp_path)
+        del result
+        assert maps() is None
+    finally:
+        gc.enable()

@@ -84,7 +84,7 @@ def work(plan: Plan, task: Task, wait: bool) -> Outcome:
             cause = f"grisea is at fault ({error!r}). {place.path(FAILURE).name} has the details."
             return fail(plan, task, cause, traceback=traceback.format_exc())
         finally:
-            gc.collect()  # a report's template holds the result's arrays in a cycle
+            gc.collect()  # a failure's traceback holds the scan's arrays in a cycle
         place.path(FAILURE).unlink(missing_ok=True)
         return Outcome(task.name, "kept" if current else "done")
 

@@ -18,4 +18,11 @@ def _templates() -> Environment:
 
 
 def render(template: str, **content: Any) -> str:
-    return _templates().get_template(template).render(content)
+    page = _templates().get_template(template)
+    context = page.new_context(content)
+    try:
+        return "".join(page.root_render_func(context))
+    finally:
+        # Macros tie the context into a cycle, which would keep a whole result in memory.
+        context.parent = {}
+        context.vars.clear()
