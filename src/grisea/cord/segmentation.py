@@ -101,12 +101,12 @@ def _fractions(fit: Fit, wide: Fit, located: Located) -> Array:
         cord = _at(tissue[..., z], places[:, field])
         shares[:, field] = *cord, (1 - cord.sum(0)) * _at(fluid[..., z], places[:, field])[0]
         fractions[..., z] = rows[0] @ shares.reshape(3, *fine) @ rows[1].T
-    if course.masked:
+    seen = 1 if image.missing is None else ~image.missing
+    fractions[CSF] *= seen
+    if course.masked:  # all of the mask is cord, and nothing else is
         fractions[WM] += 1e-3
-        fractions[:CSF] /= fractions[:CSF].sum(0)
+        fractions[:CSF] *= seen / fractions[:CSF].sum(0)
         fractions[CSF] = 0
-    if image.missing is not None:
-        fractions[CSF if not course.masked else slice(None), image.missing] = 0
     return fractions.clip(0, 1)
 
 
