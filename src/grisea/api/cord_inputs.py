@@ -55,7 +55,7 @@ def read_neck(
     with Run("cord", None, {"scan": scan}).naming_inputs():
         if not scan.has_mm:
             raise InputError("The cord is found by its size. Give the scale with --pixel-mm.")
-        if slices is not None and not 0 <= slices[0] <= min(slices[1], numbers.max()):
+        if slices is not None and not 0 <= slices[0] <= min(slices[1], int(numbers.max())):
             raise InputError(
                 f"It has no slices {slices[0]}:{slices[1]}. Choose from 0:{numbers.max()}."
             )

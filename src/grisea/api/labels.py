@@ -111,8 +111,8 @@ def _mismatches(
     wrong = 0
     for name, (_, codes) in pairs.items():
         found = result[np.isin(reference, codes)]
-        counts = {other: np.isin(found, ours).sum() for other, (ours, _) in pairs.items()}
-        wrong += bool(max(counts.values()) > max(counts[name], len(found) / 3))
+        counts = {other: int(np.isin(found, ours).sum()) for other, (ours, _) in pairs.items()}
+        wrong += max(counts.values()) > max(counts[name], len(found) / 3)
     message = (
         "Most classes of the reference lie mainly in another class of the result. "
         "If its labels have other codes, give them with --reference-codes."
