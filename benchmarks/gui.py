@@ -61,7 +61,9 @@ def main():
     options = parser.parse_args()
     as_command(options.t1)  # which compiles the kernels
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(0)
         times = [
