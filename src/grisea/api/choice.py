@@ -27,6 +27,23 @@ def check_options(method: str, options: Mapping[str, Any], own: Collection[str])
             )
 
 
+def parsed(
+    text: str, typed: Mapping[str, Callable[[str], Any]], example: str
+) -> tuple[str, dict[str, Any]]:
+    """A name with options joined to it, as in "kmeans+strip=bet". `typed` reads each value."""
+    name, *items = text.strip().split("+")
+    options = {}
+    for item in items:
+        key, _, value = item.replace("-", "_").partition("=")
+        try:
+            options[key] = typed[key](value)
+        except (KeyError, ValueError):
+            raise InputError(
+                f"Cannot read {item!r} in {text!r}. Write a method as in {example}."
+            ) from None
+    return name, options
+
+
 def bound(method: str, function: Callable[..., Any], options: Mapping[str, Any]) -> partial[Any]:
     """The function with the given options, each of which must be a parameter of it."""
     check_options(method, options, signature(function).parameters)

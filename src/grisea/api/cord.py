@@ -14,7 +14,7 @@ import numpy as np
 from grisea.api.cord_inputs import Neck, load_template, read_neck
 from grisea.api.cord_tables import agreement_rows, area_rows, mean_rows
 from grisea.api.learning import listed
-from grisea.api.results import Content, Result
+from grisea.api.results import Content, Result, class_rows, made_on_saving
 from grisea.api.run import Progress, running
 from grisea.cord import shape
 from grisea.cord.fitting import ANCHOR_SLICES, LEVELS
@@ -23,16 +23,14 @@ from grisea.image import Array, uncrop
 from grisea.io.folder import PROVENANCE
 from grisea.io.scan import Source
 from grisea.io.template import as_nifti
-from grisea.io.write import write_image
 from grisea.model.learning import Learning, learn
 from grisea.model.template import Template
 from grisea.report.cord import COLORS, Panel, cord_report
 
 TISSUES = {"GM": "Gray Matter", "WM": "White Matter", "CSF": "Cerebrospinal Fluid"}
-CODES = [
-    {"index": code, "name": name, "abbreviation": short, "color": COLORS[short]}
-    for code, (short, name) in enumerate(TISSUES.items(), 1)
-]
+CODES = class_rows(
+    {k: (code, name, COLORS[k]) for code, (k, name) in enumerate(TISSUES.items(), 1)}
+)
 Rows = list[dict[str, Any]]
 
 
@@ -84,7 +82,7 @@ class CordResult(Result):
             "warp.nii.gz": lambda: self.warp,
             "parameters.json": lambda: json.dumps(self._parameters(), indent=1) + "\n",
         }
-        return {prefix + name: partial(_write, make) for name, make in makers.items()}
+        return {prefix + name: made_on_saving(make) for name, make in makers.items()}
 
     def _whole(self, array: Array) -> nib.Nifti1Image:
         return self._neck.scan.restore(uncrop(array, self._cord.located.box, self._neck.shape))
@@ -109,18 +107,10 @@ class CordResult(Result):
         }
 
 
-def _write(make: Callable[[], nib.Nifti1Image | str], path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    if isinstance(content := make(), str):
-        path.write_text(content, "utf-8")
-    else:
-        write_image(content, path)
-
-
 def shared_files(result: Any) -> dict[str, Content]:
     """The report and the tables, of one scan or of a cohort."""
     return {
-        "report.html": lambda path: path.write_text(result.report(), "utf-8", "backslashreplace"),
+        "report.html": made_on_saving(result.report),
         "dseg.tsv": CODES,
         "areas.tsv": result.areas,
         "means.tsv": result.means,

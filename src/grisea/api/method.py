@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from grisea.api.choice import check_choice, check_options, given
+from grisea.api.choice import check_choice, check_options, given, parsed
 from grisea.errors import InputError
 
 MODEL = "model"
@@ -55,17 +55,7 @@ class Method:
     @classmethod
     def parse(cls, text: str) -> "Method":
         """From a name with options joined to it, as in "kmeans+per-slice+strip=bet"."""
-        name, *items = text.strip().split("+")
-        options: dict[str, Any] = {}
-        for item in items:
-            key, _, value = item.replace("-", "_").partition("=")
-            try:
-                options[key] = _TYPED[key](value)
-            except (KeyError, ValueError):
-                raise InputError(
-                    f"Cannot read {item!r} in {text!r}. Write a method as in "
-                    "kmeans+per-slice+strip=bet+restarts=5."
-                ) from None
+        name, options = parsed(text, _TYPED, "kmeans+per-slice+strip=bet+restarts=5")
         return cls(name, **options)
 
     @property

@@ -17,6 +17,7 @@ from grisea.parallel import each, using_threads
 
 # A file's content: an image, text, the rows of a table, or a function that writes it.
 Content = nib.Nifti1Image | str | list[dict[str, Any]] | Callable[[Path], Any]
+UNITLESS = {"brain_parenchymal_fraction": "fraction", "lesion_count": "count"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +30,33 @@ class Result:
     def files(self) -> dict[str, Content]:
         """What `save` writes, by name."""
         raise NotImplementedError
+
+
+def made_on_saving(make: Callable[[], Content]) -> Content:
+    """Content that is costly, and so is made side by side with the other files' writing."""
+    return lambda path: _write(make(), path)
+
+
+def class_rows(classes: Mapping[str, tuple[int, str, str]]) -> list[dict[str, Any]]:
+    """A `dseg.tsv`, from each abbreviation's label, name and colour."""
+    return [
+        {"index": code, "name": name, "abbreviation": short, "color": color}
+        for short, (code, name, color) in sorted(classes.items(), key=lambda item: item[1])
+    ]
+
+
+def volume_rows(
+    volumes: Mapping[str, float | None], unit: str, partial: bool
+) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "value": None if value is None else round(value, 4),
+            "unit": UNITLESS.get(name, unit),
+            "coverage": "partial" if partial else "whole",
+        }
+        for name, value in volumes.items()
+    ]
 
 
 def save(result: Result, folder: str | PathLike[str], *, threads: int | None = None) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from grisea.api.choice import check_options
 from grisea.api.inputs import SEQUENCES, Inputs, confirm_doubtful_slice, read_inputs
 from grisea.api.method import MODEL, Method
-from grisea.api.results import Content, Result
+from grisea.api.results import Content, Result, class_rows, made_on_saving, volume_rows
 from grisea.api.run import Progress, Run, running
 from grisea.api.standard import StandardMaps, in_standard_space
 from grisea.api.tissue_sizes import lesion_columns, lesion_rows, maps_and_sizes, size_unit
@@ -32,7 +32,6 @@ from grisea.report.tissue import COLORS, tissue_report
 CLASSES = {short: (code, name, COLORS[short]) for short, (code, name) in TISSUES.items()}
 CLASSES["L"] = (LESION_CODE, "Lesion", COLORS["L"])
 CLASSES["GMWM"] = (UNDIVIDED_CODE, "Gray and White Matter, undivided", "#009E73")
-UNITLESS = {"brain_parenchymal_fraction": "fraction", "lesion_count": "count"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,7 +54,12 @@ class TissueResult(Result):
 
     def report(self) -> str:
         """One HTML page that needs no other file."""
-        return tissue_report(self._segmentation, self._volume_rows(), self.lesions, self.provenance)
+        return tissue_report(
+            self._segmentation,
+            volume_rows(self.volumes, self.unit, self.partial),
+            self.lesions,
+            self.provenance,
+        )
 
     def files(self) -> dict[str, Content]:
         state = "biascorr" if self._segmentation.gains else "preproc"
@@ -65,15 +69,12 @@ class TissueResult(Result):
             "dseg": self.labels,
             "label-brain_mask": self.mask,
         }
-        classes = sorted((*CLASSES[short], short) for short in self.fractions)
+        classes = {short: CLASSES[short] for short in self.fractions}
         files: dict[str, Content] = {
-            "report.html": lambda path: path.write_text(self.report(), "utf-8", "backslashreplace"),
+            "report.html": made_on_saving(self.report),
             **{name + self.suffix: image for name, image in images.items()},
-            "dseg.tsv": [
-                {"index": code, "name": name, "abbreviation": short, "color": color}
-                for code, name, color, short in classes
-            ],
-            "volumes.tsv": self._volume_rows(),
+            "dseg.tsv": class_rows(classes),
+            "volumes.tsv": volume_rows(self.volumes, self.unit, self.partial),
         }
         if "L" in self.fractions:
             header = "\t".join(lesion_columns(self._scan)) + "\n"
@@ -82,20 +83,9 @@ class TissueResult(Result):
             files |= self.mni.files(SEQUENCES[next(iter(self.corrected))])
         if self.provenance["settings"]["dicom_seg"]:
             labels = self._segmentation.whole(self._segmentation.labels)
-            names = {code: name for code, name, *_ in classes}
+            names = {code: name for code, name, _ in classes.values()}
             files["dseg.dcm"] = partial(write_dicom_seg, labels, names, self._scan)
         return files
-
-    def _volume_rows(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "name": name,
-                "value": None if value is None else round(value, 4),
-                "unit": UNITLESS.get(name, self.unit),
-                "coverage": "partial" if self.partial else "whole",
-            }
-            for name, value in self.volumes.items()
-        ]
 
 
 def segment_tissue(

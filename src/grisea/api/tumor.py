@@ -11,17 +11,17 @@ import numpy as np
 
 from grisea.api.inputs import SEQUENCES, read_inputs
 from grisea.api.method import MODEL
-from grisea.api.results import Content, Result
+from grisea.api.results import Content, Result, class_rows, made_on_saving, volume_rows
 from grisea.api.run import Progress, running
 from grisea.api.tissue import CLASSES, mask_digest
 from grisea.api.tumor_measures import foci_of, focus_row, section_unit, sizes, verdict
 from grisea.api.tumor_method import TumorMethod, find_tumor
+from grisea.brain.segmentation import TISSUES
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import Focus, counts_of
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
-from grisea.report.tumor import tumor_report
-from grisea.report.views import TUMOR_COLORS
+from grisea.report.tumor import COLORS, tumor_report
 
 Rows = list[dict[str, Any]]
 # Each label's name and abbreviation.
@@ -54,7 +54,7 @@ class TumorResult(Result):
 
     def report(self) -> str:
         """One HTML page that needs no other file."""
-        tables = {"volumes": self._volume_rows(), "foci": self.foci}
+        tables = {"volumes": volume_rows(self.volumes, self.unit, self.partial), "foci": self.foci}
         return tumor_report(self._finding, self._foci, self._scan.oriented, tables, self.provenance)
 
     def files(self) -> dict[str, Content]:
@@ -62,17 +62,11 @@ class TumorResult(Result):
         images["desc-tissue_dseg"] = self.tissue
         classes = DIVIDED if self._finding.divided else UNDIVIDED
         files: dict[str, Content] = {
-            "report.html": lambda path: path.write_text(self.report(), "utf-8", "backslashreplace"),
+            "report.html": made_on_saving(self.report),
             **{name + self.suffix: image for name, image in images.items()},
-            "dseg.tsv": [
-                _class_row(code, *names, TUMOR_COLORS[code]) for code, names in classes.items()
-            ],
-            "desc-tissue_dseg.tsv": [
-                _class_row(code, name, short, color)
-                for short, (code, name, color) in sorted(CLASSES.items(), key=lambda c: c[1])
-                if short != "GMWM"
-            ],
-            "volumes.tsv": self._volume_rows(),
+            "dseg.tsv": class_rows({s: (c, name, COLORS[c]) for c, (name, s) in classes.items()}),
+            "desc-tissue_dseg.tsv": class_rows({short: CLASSES[short] for short in TISSUES}),
+            "volumes.tsv": volume_rows(self.volumes, self.unit, self.partial),
         }
         if self.foci:
             files["foci.tsv"] = self.foci
@@ -81,21 +75,6 @@ class TumorResult(Result):
             codes = SEG_OFFSET + self._finding.labels
             files["dseg.dcm"] = partial(write_dicom_seg, codes, names, self._scan)
         return files
-
-    def _volume_rows(self) -> Rows:
-        return [
-            {
-                "name": name,
-                "value": None if value is None else round(value, 4),
-                "unit": self.unit,
-                "coverage": "partial" if self.partial else "whole",
-            }
-            for name, value in self.volumes.items()
-        ]
-
-
-def _class_row(code: int, name: str, short: str, color: str) -> dict[str, Any]:
-    return {"index": code, "name": name, "abbreviation": short, "color": color}
 
 
 def segment_tumor(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grisea.api.choice import check_choice, check_options, given
+from grisea.api.choice import check_choice, check_options, given, parsed
 from grisea.api.inputs import Inputs
 from grisea.api.method import MODEL
 from grisea.api.run import Progress
@@ -57,13 +57,7 @@ class TumorMethod:
     @classmethod
     def parse(cls, text: str) -> "TumorMethod":
         """From a name with options joined to it, as in "kmeans+enhance=clahe"."""
-        name, *items = text.strip().split("+")
-        pairs = (item.replace("-", "_").partition("=") for item in items)
-        try:
-            options = {key: _TYPED[key](value) for key, _, value in pairs}
-        except (KeyError, ValueError):
-            example = "kmeans+enhance=clahe+clusters=4 or fcm-rules+per-slice"
-            raise InputError(f"Cannot read {text!r}. Write a method as in {example}.") from None
+        name, options = parsed(text, _TYPED, "kmeans+enhance=clahe or fcm-rules+per-slice")
         return cls(name, **options)
 
     @property

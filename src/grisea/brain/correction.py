@@ -4,8 +4,8 @@ import numpy as np
 
 from grisea.brain.background import black_level
 from grisea.brain.fitting import HeadFit
-from grisea.filters.smooth import along_axes
-from grisea.image import Array, Image, all_indices, transform
+from grisea.filters.smooth import along_axes, linear_rows
+from grisea.image import Image, all_indices, transform
 
 GAIN_SPACING_MM = 5.0
 
@@ -28,14 +28,10 @@ def gains(fitted: HeadFit) -> dict[str, Image]:
 def corrected(image: Image, gain: Image) -> Image:
     """Zeros stay zero, so a stripped scan keeps its background."""
     black = black_level(image)
-    data = along_axes(1 / gain.data, list(map(_linear_rows, image.shape, gain.shape)))
+    sides = zip(image.shape, gain.shape, strict=True)
+    data = along_axes(1 / gain.data, [linear_rows(np.linspace(0, n - 1, m), n) for m, n in sides])
     data *= image.data - black if black else image.data
     if black:
         data += black
         data *= image.data != 0
     return Image(data, image.affine, image.missing)
-
-
-def _linear_rows(fine: int, coarse: int) -> Array:
-    distance = np.subtract.outer(np.linspace(0, coarse - 1, fine), np.arange(coarse))
-    return np.maximum(1 - np.abs(distance), 0).astype(np.float32)

@@ -50,6 +50,12 @@ def _gaussian_rows(centers: Array, length: int, sigma: float) -> Array:
     return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
 
+def linear_rows(places: Array, length: int) -> Array:
+    """Weights that interpolate at `places`, and continue past the ends with the end's value."""
+    distance = np.subtract.outer(np.clip(places, 0, length - 1), np.arange(length))
+    return np.maximum(1 - np.abs(distance), 0).astype(np.float32)
+
+
 def blur(volume: Array, sigma_voxels: Array) -> Array:
     """Gaussian smoothing of the last three axes."""
     axes = zip(volume.shape[-3:], sigma_voxels, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from grisea.errors import InputError
+from grisea.filters.smooth import along_axes, linear_rows
 from grisea.image import Array, Image
 
 # The side of a working voxel in a slice and in a volume: fine enough to see the skull.
@@ -120,10 +121,7 @@ def _to_grid(data: Array, voxel_mm: Array, grid_mm: float) -> Array:
 
 def _resample(data: Array, steps: Array, shape: tuple[int, ...]) -> Array:
     """Linearly, to voxels `steps` times as large that begin at the same corner."""
-    for axis in reversed(range(data.ndim)):
-        places = ((np.arange(shape[axis]) + 0.5) * steps[axis] - 0.5).clip(0, data.shape[axis] - 1)
-        below = places.astype(int)
-        share = (places - below).astype(np.float32).reshape(-1, *[1] * (data.ndim - 1 - axis))
-        low, high = data.take(below, axis), data.take(below + 1, axis, mode="clip")
-        data = low + share * (high - low)
-    return data
+    axes = zip(shape, steps, data.shape, strict=True)
+    rows = [linear_rows((np.arange(new) + 0.5) * step - 0.5, old) for new, step, old in axes]
+    flat = [np.ones((1, 1), np.float32)] * (3 - data.ndim)
+    return along_axes(data.reshape(*[1] * len(flat), *data.shape), flat + rows).reshape(shape)
