@@ -21,7 +21,8 @@ from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import Focus, counts_of
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
-from grisea.report.tumor import COLORS, tumor_report
+from grisea.report.tumor import tumor_report
+from grisea.report.views import TUMOR_COLORS
 
 Rows = list[dict[str, Any]]
 # Each label's name and abbreviation.
@@ -64,7 +65,9 @@ class TumorResult(Result):
         files: dict[str, Content] = {
             "report.html": made_on_saving(self.report),
             **{name + self.suffix: image for name, image in images.items()},
-            "dseg.tsv": class_rows({s: (c, name, COLORS[c]) for c, (name, s) in classes.items()}),
+            "dseg.tsv": class_rows(
+                {s: (c, name, TUMOR_COLORS[c]) for c, (name, s) in classes.items()}
+            ),
             "desc-tissue_dseg.tsv": class_rows({short: CLASSES[short] for short in TISSUES}),
             "volumes.tsv": volume_rows(self.volumes, self.unit, self.partial),
         }

@@ -8,7 +8,7 @@ from grisea.errors import InputError
 from grisea.startup import tune_process
 
 app = typer.Typer(
-    help="Segment brain and spinal cord MRI, with no training data. For research; not a medical device.",
+    help="Segment brain and cord MRI, with no training data. For research; not a medical device.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
