@@ -13,8 +13,9 @@ def test_an_old_brain_against_manual_labels(data):
     result = grisea.segment_tissue(t1=case / "T1.nii.gz")
     labels, truth = voxels(result.labels), voxels(nib.load(case / "labels.nii.gz"))
     drawn = truth > 0
-    assert dice(labels[drawn] == 2, truth[drawn] == 3) > 0.88
+    assert dice(np.isin(labels[drawn], [2, 7]), truth[drawn] == 3) > 0.88
     assert np.mean(labels[truth == 3] == 1) < 0.1  # its lesions stay out of grey matter
+    assert result.volumes["lesion"] > 10
     assert not result.warnings
 
 

@@ -129,7 +129,8 @@ def test_after_a_full_disk_ctrl_c_and_a_kill_two_runs_at_once_give_the_same_byte
         assert "free space" in run.stderr.read()
     assert (run.returncode, list_scans(tmp_path)) == (2, [])
     for count, (send, how) in enumerate([(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)], 1):
-        with start(*words) as run:
+        # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+        with start(*words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
             next(line for line in run.stderr if ": done" in line)
             send(run.pid, how)
             assert "Traceback" not in run.stderr.read()  # which ends when the workers have, too

@@ -87,7 +87,8 @@ def test_warnings_are_shown(command, dicom_series, tmp_path):
 
 def test_reading_a_nifti_imports_nothing_heavy(saved):
     program = (
-        "import sys, grisea.cli; from grisea.io.scan import read_scan;"
+        "import sys, grisea.cli, grisea.startup; grisea.startup.tune_process();"
+        "from grisea.io.scan import read_scan;"
         "read_scan(sys.argv[1]); print(*sys.modules); import pydicom"
     )
     modules = subprocess.check_output([sys.executable, "-c", program, saved()], text=True).split()
