@@ -66,7 +66,7 @@ def main():
         print("| Work | grisea | Peer | Ratio |\n|---|---|---|---|")
         for name, (words, job, paths) in jobs.items():
             peer = options.peer_python and cost(options.peer_python, PEERS, job, work, *paths)
-            row(name, typical(*words, *out), peer)
+            row(name, typical(*words, "-o", Path(work, words[0])), peer)
         cost(sys.executable, "-c", HALVE_VOXELS, t1, fine)
         row("Whole-head T1 at 0.5 mm", typical("tissue", "--t1", fine, *out))
         row("Whole-head T1, one thread", typical("tissue", "--t1", t1, "--threads", "1", *out))

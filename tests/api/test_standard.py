@@ -104,3 +104,25 @@ def test_a_learned_atlas_takes_on_the_cohort_and_segments(tmp_path, command):
     result = grisea.segment_tissue(t1=nifti(), atlas=tmp_path / "atlas")
     assert 0.95 < tissue_dice(voxels(result.labels), voxels(clean_result().labels)) < 1
     assert not warned(result)
+
+
+def test_huge_ventricles_are_fluid_and_are_measured_whole():
+    x, y, z = transform(scan().affine, np.indices(scan().shape).reshape(3, -1))
+    huge = (np.hypot((abs(x) - 21) / 19, np.hypot((y + 18) / 52, (z - 22) / 24)) < 1).reshape(
+        scan().shape
+    )
+    noise = np.random.default_rng(0).normal(0, 15, huge.shape)
+    scans = {key: nifti(np.where(huge, 150 + noise, scan(key).data)) for key in ("t1", "flair")}
+    result = grisea.segment_tissue(**scans)
+    assert np.mean(voxels(result.labels)[huge] == 3) > 0.95
+    assert result.volumes["lateral_ventricles"] == pytest.approx(
+        huge.sum() * scan().voxel_ml, rel=0.15
+    )
+
+
+def test_another_command_s_result_is_not_replaced(tmp_path):
+    grisea.save(clean_result(), tmp_path)
+    before = sorted(tmp_path.iterdir())
+    with pytest.raises(grisea.InputError, match="holds the result of `grisea tissue`"):
+        grisea.save(grisea.enhance(nifti()), tmp_path)
+    assert sorted(tmp_path.iterdir()) == before

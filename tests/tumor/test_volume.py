@@ -63,3 +63,20 @@ def test_symmetric_white_matter_disease_is_no_tumor():
 def test_the_thread_count_changes_nothing():
     one, two = (grisea.segment_tumor(**volumes("flair"), threads=n) for n in (1, 2))
     np.testing.assert_array_equal(voxels(one.labels), voxels(two.labels))
+
+
+def test_a_t2_given_as_flair_is_read_as_a_t2():
+    t2 = volumes("t2")["t2"]
+    named, misnamed = grisea.segment_tumor(t2=t2), grisea.segment_tumor(flair=t2)
+    assert dice(voxels(named.mask) > 0, voxels(misnamed.mask) > 0) > 0.95
+    assert "unexpected-contrast" in warned(misnamed)
+
+
+def test_other_sequences_decide_where_one_is_missing():
+    scans = volumes("t2", "flair", "t1c")
+    lower_half = {key: scans[key].slicer[:, :, :38] for key in ("flair", "t1c")}
+    result = grisea.segment_tumor(t1=volumes("t1")["t1"], t2=scans["t2"], **lower_half)
+    assert whole_dice(result) > 0.8
+    assert len(result.foci) == 1
+    assert result.volumes["enhancing"] is None
+    assert "sequence-cut" in warned(result)

@@ -77,6 +77,7 @@ def publish(
 
 
 def _write(content: Content, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, nib.Nifti1Image):
         write_image(content, path)
     elif isinstance(content, str):

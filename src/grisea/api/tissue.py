@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import nibabel as nib
@@ -15,7 +14,7 @@ from grisea.api.choice import check_options
 from grisea.api.inputs import SEQUENCES, Inputs, confirm_doubtful_slice, read_inputs
 from grisea.api.method import MODEL, Method
 from grisea.api.results import Content, Result, class_rows, made_on_saving, volume_rows
-from grisea.api.run import Progress, Run, running
+from grisea.api.run import Progress, running
 from grisea.api.standard import StandardMaps, in_standard_space
 from grisea.api.tissue_sizes import lesion_columns, lesion_rows, maps_and_sizes, size_unit
 from grisea.brain.head import assemble
@@ -122,7 +121,7 @@ def segment_tissue(
     if method.name != MODEL:
         check_options(method.name, {"atlas": atlas, "mni": mni}, ())
     with running("tissue", threads, progress) as run:
-        template, atlas_digest = (None, None) if atlas is None else _read_atlas(atlas, run)
+        template, atlas_digest = (None, None) if atlas is None else _read_atlas(atlas)
         inputs = read_inputs(
             run, sources, study=study, mask=mask, exclude=exclude, series=series, pixel_mm=pixel_mm
         )
@@ -179,12 +178,11 @@ def _segment(
     return found
 
 
-def _read_atlas(folder: str | PathLike[str], run: Run) -> tuple[Template, dict[str, str]]:
+def _read_atlas(folder: str | PathLike[str]) -> tuple[Template, dict[str, str]]:
     from grisea.brain.study_atlas import MAP_NAMES, as_atlas
-    from grisea.io.template import DESCRIPTION, MAPS, read_template
+    from grisea.io.template import read_template
 
     stored = read_template(folder, "atlas")
-    run.sources += [Path(folder, name) for name in (DESCRIPTION, MAPS)]
     if stored.names != MAP_NAMES:
         raise InputError(f"{folder} has other maps than an atlas. Learn it again.")
     return as_atlas(stored.maps), {"sha256": stored.sha256}

@@ -49,6 +49,8 @@ SAMPLE_REACH_MM = 12.0
 LESION_SPREAD = 3
 # CSF counts as bright above this multiple of grey matter.
 BRIGHT_FLUID = 1.1
+# White matter has been captured if it lies within this share of the way from fluid to grey matter.
+CAPTURED = 0.35
 MIN_POINTS = 300
 
 
@@ -70,7 +72,22 @@ class HeadFit:
 
 def fit_head(head: Head) -> HeadFit:
     started = start_head(head)
-    return replace(started, fit=improve(with_borders(improve(started.fit, ROUGH)), FINE))
+    rough = improve(started.fit, ROUGH)
+    if (problem := _without_fluid_in_tissue(rough)) is not None:
+        rough = improve(start_fit(problem), ROUGH)
+    return replace(started, fit=improve(with_borders(rough), FINE))
+
+
+def _without_fluid_in_tissue(fit: Fit) -> Problem | None:
+    """If huge ventricles have captured white matter's source: the problem, with them as fluid."""
+    white, gray, fluid = fit.mixture.means[[T.WM, T.GM, T.VENTRICLE]]
+    reach = CAPTURED * np.linalg.norm(gray - fluid)
+    if np.linalg.norm(white - fluid) > reach:
+        return None
+    like_fluid = np.linalg.norm(fit.corrected - fluid[:, None], axis=0) < reach
+    allowed = fit.problem.allowed.copy()
+    allowed[np.ix_([T.GM, T.WM, T.NUCLEI, T.PALE, T.STEM, T.LESION], like_fluid)] *= 1e-3
+    return replace(fit.problem, allowed=allowed)
 
 
 def start_head(head: Head) -> HeadFit:

@@ -19,7 +19,7 @@ NO_BRAIN, POOR_FIT = 0.07, 0.11
 POOR_SLICE_FIT = 0.28  # the atlas bends to fit one slice more easily than a whole head
 MIN_POINTS = 100
 # The rest are set just beyond what good scans of many kinds give.
-MIN_COVERAGE = 0.97
+MIN_COVERAGE, MAX_GAP = 0.97, 0.05
 MIN_CONTRAST_TO_NOISE = 1.3
 # Two people's scans agree by less than this. Contrast agent adds detail, and is allowed half.
 MIN_AGREEMENT = 0.2
@@ -119,6 +119,22 @@ def fit_warnings(quality: Quality) -> list[Notice]:
                 "person, or leave it out."
             )
             found.append(Notice("poor-alignment", message))
+    return found + _gap_warnings(fitted)
+
+
+def _gap_warnings(fitted: HeadFit) -> list[Notice]:
+    """For the later sequences that miss much of what the first one shows."""
+    fit = fitted.fit
+    voxels = fit.problem.sample.voxels[KINDS[GM : WM + 1].sum(0) @ fit.warp.priors > 0.8]
+    first, *others = np.isnan(fitted.values[:, voxels])
+    found = []
+    for name, missing in zip(list(fitted.head.sequences)[1:], others, strict=True):
+        if (share := np.mean(missing & ~first)) > MAX_GAP:
+            message = (
+                f"The {name} scan misses {share:.0%} of the brain. The others decide there, so "
+                "what only it would show is missed."
+            )
+            found.append(Notice("sequence-cut", message))
     return found
 
 

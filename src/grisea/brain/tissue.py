@@ -17,6 +17,7 @@ from grisea.brain.lesions import take_lesions
 from grisea.brain.regions import regional_sums
 from grisea.brain.segmentation import LESION_CODE, Distribution, Segmentation, label_codes
 from grisea.brain.standard import Normalization
+from grisea.brain.ventricles import widen_ventricles
 from grisea.brain.voxels import at_every_voxel
 from grisea.errors import Notice
 from grisea.image import Array, Image, uncrop
@@ -86,6 +87,7 @@ def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:
     shares = unmix(unmixer, voxels, belief, plausible)
     del belief, plausible  # before the dense maps take their memory
     shares *= kept
+    widen_ventricles(voxels, shares)
     lesions = take_lesions(fitted, voxels, shares)
     labels = voxels.on_grid(label_codes(_winners(shares, fitted), kept))
     labels.ravel()[lesions.flat[lesions.shares > 0.5]] = LESION_CODE

@@ -128,6 +128,7 @@ def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path], prefix
     new, old = work / "new", work / "old"
     outputs = {name: file_sha256(new / name) for name in _files(new) if name != last}
     owned = _owned(folder, prefix)
+    _check_same_command(folder / last, provenance, owned)
     cited = json.dumps(provenance)
     inputs = inputs | _paths(
         folder / name for name, sha in owned.items() if sha in cited and sha != outputs.get(name)
@@ -155,6 +156,16 @@ def _roll_back(folder: Path, prefix: str = "") -> None:
         (new / last).unlink()
     if work.exists():
         shutil.rmtree(work)
+
+
+def _check_same_command(path: Path, provenance: dict[str, Any], owned: dict[str, str]) -> None:
+    """Running a command again asks for its result to be replaced. Running another does not."""
+    earlier = (_record(path) or {}).get("command")
+    if len(owned) > 1 and earlier not in (provenance.get("command"), "demo"):
+        raise InputError(
+            f"{path.parent} holds the result of `grisea {earlier}`, which this one would replace. "
+            "Choose another folder, or delete that result."
+        )
 
 
 def _check_free(

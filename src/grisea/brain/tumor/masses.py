@@ -88,12 +88,12 @@ def _signs(fit: Fit, names: list[str]) -> Signs:
 def _abnormal(fit: Fit, signs: Signs, values: Array) -> Array:
     """From 0 to 1: how abnormal each node is, how plainly, and how unlike a lesion."""
     sample, kinds = fit.problem.sample, _kinds(fit)
-    water, enhancement = signs.at(values * np.exp(-fit.bias.at(sample.nodes)), kinds)
+    water, sure, enhancement = signs.at(values * np.exp(-fit.bias.at(sample.nodes)), kinds)
     enhanced = ramp(enhancement, *ENHANCED) * ramp(kinds[GM] + kinds[WM], 0.3, 0.6)
     maps = np.zeros((3, sample.lattice.data.size), np.float32)
     inside = ramp(kinds[OUT], 0.6, 0.3)
     maps[0, sample.nodes] = np.maximum(ramp(water, *WET), enhanced) * inside
-    maps[1, sample.nodes] = np.maximum(ramp(water, *SOAKED) * signs.sure, enhanced) * inside
+    maps[1, sample.nodes] = np.maximum(ramp(water, *SOAKED) * sure, enhanced) * inside
     maps[2, sample.nodes] = np.maximum(kinds[GM], enhanced)
     return maps.reshape(3, *sample.lattice.shape)
 

@@ -19,6 +19,7 @@ EDGE_MM, MAX_VOTE = 1.2, 1.5
 BODY_MM, BODY, FRINGE = 3.0, 0.6, 0.12
 # Enhancement counts from this share of the tumour's strongest, and from this floor.
 STRONGEST, ENHANCING_SHARE, ENHANCING_FLOOR, ENHANCING_MM = 98, 0.2, 0.8, 0.7
+UNSUBTRACTED_FLOOR = 1.3
 # Vessels and noise fill less of a neighbourhood than this.
 SOLID, NEAR_SOLID = 0.28, 0.025
 # The core is what a ball of this radius cannot reach through the enhancing rim.
@@ -36,12 +37,14 @@ def whole_tumor(water: Array, enhancement: Array, seeds: Array, voxel_mm: Array)
     return fill_holes(tumor)
 
 
-def parts(tumor: Array, enhancement: Array, t1: Array, voxel_mm: Array) -> Array:
-    """Labels. `t1` is 0 for grey matter."""
+def parts(tumor: Array, enhancement: Array, t1: Array, voxel_mm: Array, subtracted: bool) -> Array:
+    """Labels. `t1` is 0 for grey matter. Faint enhancement counts only if a plain T1 was
+    `subtracted`, since some tumours are a little bright without contrast agent."""
     wide = BODY_MM / voxel_mm
     enhancement = blur(enhancement, ENHANCING_MM / voxel_mm)
     strongest = np.percentile(enhancement[tumor], STRONGEST)
-    enhancing = tumor & (enhancement > max(ENHANCING_SHARE * strongest, ENHANCING_FLOOR))
+    floor = ENHANCING_FLOOR if subtracted else UNSUBTRACTED_FLOOR if strongest > PLAINLY else np.inf
+    enhancing = tumor & (enhancement > max(ENHANCING_SHARE * strongest, floor))
     solid = enhancing & (blur(enhancing, wide) > SOLID)
     enhancing = holding(enhancing, solid) & (blur(solid, wide) > NEAR_SOLID)
     core = enhancing | enclosed(enhancing, voxel_mm)

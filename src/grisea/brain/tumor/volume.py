@@ -21,6 +21,7 @@ from grisea.image import Array, bounding_box, uncrop
 OUTSIDE = (0.9, 0.6)
 # A tumour reaches no further than this from its seeds.
 REACH_MM = 45.0
+MAX_UNSEEN = 0.15  # of the tumour, by the contrast T1
 # Something that scores this near to a mass is worth a look.
 NEAR_MISS = 0.08
 T1_ONLY = Notice(
@@ -51,12 +52,13 @@ def find_in_volume(head: Head, progress: Progress) -> Finding:
         labels=uncrop(labels, box, shape),
         tissue=uncrop(tissue, box, shape),
         images={name: head.on_whole_grid(name) for name in names},
-        divided="t1c" in names,
+        divided=_can_divide(masses, voxels, labels),
         midline=head.world_to_atlas[0] if head.oriented else None,
         warnings=(
             *quality.cut_warnings(figures),
             *(each for each in quality.fit_warnings(figures) if each.name != "weak-contrast"),
-            *[T1_ONLY] * only_t1(names),
+            *quality.contrast_warnings(names, masses.fitted.fit.mixture.means),
+            *[T1_ONLY] * only_t1(masses.signs.names),
             *[BORDERLINE] * (abs(masses.score - MASS) < NEAR_MISS),
         ),
         details={**quality.details(figures), "mass_score": round(masses.score, 3)},
@@ -76,15 +78,27 @@ def _tumor(masses: Masses, voxels: Voxels) -> Array:
     water, enhancement = (sign[box] for sign in _signs(masses, voxels, box[0]))
     water -= resample(masses.usual_water, region.crop(box), head.world_to_atlas).data
     tumor = whole_tumor(water, enhancement, seeds[box], region.voxel_mm) & region.data[box]
-    if masses.signs.fluid is not None:  # the wettest parts have been taken for CSF
+    if any(one.fluid for one in masses.signs.waters):  # the wettest parts have been taken for CSF
         tumor |= enclosed(tumor, region.voxel_mm) & (water > -0.5) & region.data[box]
     labels[box][tumor] = EDEMA
-    if "t1c" in head.sequences and tumor.any():
+    if tumor.any() and _can_divide(masses, voxels, labels):
         near = bounding_box(tumor, 2)
         gray = masses.fitted.fit.mixture.means[Tissue.GM, 0]
         t1 = np.nan_to_num(voxels.on_grid(voxels.values[0])[box][near] - gray)
-        labels[box][near] = parts(tumor[near], enhancement[near], t1, region.voxel_mm)
+        labels[box][near] = parts(
+            tumor[near], enhancement[near], t1, region.voxel_mm, "t1" in masses.signs.names
+        )
     return labels
+
+
+def _can_divide(masses: Masses, voxels: Voxels, labels: Array) -> bool:
+    """Whether a contrast T1 shows the tumour."""
+    if "t1c" not in masses.signs.names:
+        return False
+    missing = np.isnan(
+        voxels.values[masses.signs.names.index("t1c"), labels[voxels.region.data] > 0]
+    )
+    return missing.sum() <= MAX_UNSEEN * len(missing)
 
 
 def _signs(masses: Masses, voxels: Voxels, planes: slice) -> Array:
@@ -94,8 +108,8 @@ def _signs(masses: Masses, voxels: Voxels, planes: slice) -> Array:
     def fill(slab: slice, block: slice) -> None:
         if slab.start < planes.stop and planes.start < slab.stop:
             kinds = KINDS @ voxels.maps(block)[: len(Tissue)]
-            found = masses.signs.at(voxels.values[:, block], kinds)
-            for dense, sign in zip(signs, found, strict=True):
+            water, _, enhancement = masses.signs.at(voxels.values[:, block], kinds)
+            for dense, sign in zip(signs, (water, enhancement), strict=True):
                 dense[slab][voxels.region.data[slab]] = sign * ramp(kinds[OUT], *OUTSIDE)
 
     voxels.in_slabs(fill)
