@@ -151,7 +151,9 @@ def test_a_template_that_is_not_ours_is_refused(scans, folder, tmp_path, change,
 
 def test_a_segmentation_does_not_replace_its_template(scans, folder, command):
     status, _, errors = command("cord", "segment", scans[0], "--template", folder, "-o", folder)
-    assert status == 2 and "is an input" in errors and (folder / "a" / "dseg.nii.gz").exists()
+    assert (
+        status == 2 and "holds the result of" in errors and (folder / "a" / "dseg.nii.gz").exists()
+    )
 
 
 def test_mistakes_in_naming_files_are_fatal_at_once(scans):

@@ -21,7 +21,7 @@ Scores = tuple[Array, Array, Array]  # indices of voxels, their extent and their
 # FLAIR is counted from cortex, in steps of this share of its signal, or of the noise if larger.
 STEP = 0.065
 # Steps that a voxel in pure white matter needs, and how many more it needs among grey matter.
-EXTENT, EXTENT_IN_GRAY = 1.35, 2.0
+EXTENT, EXTENT_IN_GRAY = 1.4, 1.6
 CERTAINTY, CERTAINTY_IN_GRAY = 2.0, 5.0
 # More are needed where healthy tissue is bright: by the brain's surface, and at the midline
 # (septum, fornix, aqueduct). Fewer are needed in white matter that is dark on T1.

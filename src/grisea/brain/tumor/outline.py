@@ -16,7 +16,7 @@ EDGE_SHARE, EDGE_FLOOR, PLAINLY = 0.17, 1.05, 4.0
 EDGE_MM, MAX_VOTE = 1.2, 1.5
 # Cortex and the ventricles' lining are bright, but too thin to fill this share of a neighbourhood.
 # They are kept only on the fringe of what does.
-BODY_MM, BODY, FRINGE = 3.0, 0.6, 0.12
+BODY_MM, BODY, FRINGE = 4.0, 0.6, 0.12
 # Enhancement counts from this share of the tumour's strongest, and from this floor.
 STRONGEST, ENHANCING_SHARE, ENHANCING_FLOOR, ENHANCING_MM = 98, 0.2, 0.8, 0.7
 UNSUBTRACTED_FLOOR = 1.3
@@ -26,6 +26,7 @@ SOLID, NEAR_SOLID = 0.28, 0.025
 BALL_MM, BALL_VOXEL_MM = 12.0, 2.0
 # Where that is under this share of the tumour, or faint, the darkest part on T1 is core too.
 LOW_GRADE = 0.15
+DARKER = 0.1  # than grey matter, as a share of bright tissue; oedema alone is no darker
 
 
 def whole_tumor(water: Array, enhancement: Array, seeds: Array, voxel_mm: Array) -> Array:
@@ -50,7 +51,7 @@ def parts(tumor: Array, enhancement: Array, t1: Array, voxel_mm: Array, subtract
     core = enhancing | enclosed(enhancing, voxel_mm)
     if strongest < PLAINLY or core.sum() < LOW_GRADE * tumor.sum():
         t1 = blur(t1 * tumor, wide) / (blur(tumor, wide) + 1e-6)
-        core |= t1 < min(np.percentile(t1[tumor], [10, 90]).mean(), 0)
+        core |= t1 < min(np.percentile(t1[tumor], [10, 90]).mean(), -DARKER)
     labels = np.where(core, np.uint8(CORE), np.uint8(EDEMA)) * tumor
     labels[enhancing] = ENHANCING
     return labels
