@@ -33,7 +33,7 @@ def main():
     options = parser.parse_args()
     scans = [f"--{n.lower()}={options.case / n}.nii.gz" for n in ("T1", "T1c", "T2", "FLAIR")]
     with TemporaryDirectory() as out:
-        tissue, _ = typical("tissue", "--t1", options.head, "-o", out)
+        tissue, _ = typical("tissue", "--t1", options.head, "-o", f"{out}/tissue")
         costs = [typical("tumor", *scans, "--method", *m.split(), "-o", out) for m in METHODS]
     print(f"| Method | Four sequences | Times `tissue` ({tissue:.1f} s) | One slice |")
     print("|---|---|---|---|")
