@@ -46,9 +46,9 @@ class Quality:
     agreement: dict[str, float]
 
 
-def assess(fitted: HeadFit) -> Quality:
+def assess(fitted: HeadFit, least_gain: float = NO_BRAIN) -> Quality:
     """Refuses a fit that has found no brain."""
-    if not (gain := _atlas_gain(fitted)) > NO_BRAIN:
+    if not (gain := _atlas_gain(fitted)) > least_gain:
         raise InputError(NO_HEAD)
     return Quality(fitted, gain, _coverage(fitted), _agreement(fitted))
 

@@ -21,6 +21,8 @@ from grisea.image import Array, bounding_box, uncrop
 OUTSIDE = (0.9, 0.6)
 # A tumour reaches no further than this from its seeds.
 REACH_MM = 45.0
+# A tumour displaces what the atlas expects, so less is asked of the fit than for a healthy head.
+LEAST_ATLAS_GAIN = 0.05
 MAX_UNSEEN = 0.15  # of the tumour, by the contrast T1
 # Something that scores this near to a mass is worth a look.
 NEAR_MISS = 0.08
@@ -38,7 +40,7 @@ BORDERLINE = Notice(
 def find_in_volume(head: Head, progress: Progress) -> Finding:
     progress("Fitting the model")
     masses = find_masses(head)
-    figures = quality.assess(masses.fitted)
+    figures = quality.assess(masses.fitted, LEAST_ATLAS_GAIN)
     progress("Outlining")
     voxels = at_every_voxel(masses.fitted)
     labels = _tumor(masses, voxels)
