@@ -9,7 +9,7 @@ import numpy as np
 from grisea.brain.atlas import Region, Tissue, Zone
 from grisea.brain.classify import CSF, GM, WM, ramp
 from grisea.brain.fitting import HeadFit
-from grisea.brain.regions import RIGHT
+from grisea.brain.regions import in_region
 from grisea.brain.segmentation import Lesion, Lesions
 from grisea.brain.voxels import Voxels
 from grisea.filters.regions import Regions
@@ -72,7 +72,7 @@ def _brightness(fitted: HeadFit, voxels: Voxels, shares: Array, channel: int) ->
     in_atlas = maps[[T.WM, T.LESION, T.STEM]].sum(0)
     gray, white = (voxels.nearby(shares[kind] * plain, AROUND_MM, at) for kind in (GM, WM))
     whiteness = np.minimum(in_atlas + (white + 0.02 * in_atlas) / (white + gray + 0.02), 2) / 2
-    solid = shares[GM] + shares[WM] + shares[CSF] * _inner(voxels)
+    solid = shares[GM] + shares[WM] + shares[CSF] * in_region(voxels.codes, Region.VENTRICLE)
     midline = np.exp(-0.5 * (_in_atlas(fitted, voxels, at)[0] / MIDLINE_MM) ** 2)
     excess = steps[at] - AT_SURFACE * (1 - voxels.nearby(solid, AROUND_MM, at))
     excess -= AT_MIDLINE * midline
@@ -110,11 +110,6 @@ def _toward_gray(fitted: HeadFit, values: Array, channels: list[int]) -> Array:
     return (axis @ (values[channels] - white[:, None])).astype(np.float32)
 
 
-def _inner(voxels: Voxels) -> Array:
-    """Where CSF is in a lateral ventricle, not a sulcus."""
-    return voxels.codes % RIGHT == Region.VENTRICLE.value
-
-
 def _in_atlas(fitted: HeadFit, voxels: Voxels, at: Array) -> Array:
     return fitted.fit.at(transform(fitted.head.world_to_atlas, voxels.in_world(at)))[0]
 
@@ -125,10 +120,8 @@ def _numbered(voxels: Voxels, at: Array, within: Array, certain: Array) -> Array
         return np.zeros(len(at), int)
     dense = np.zeros(voxels.region.shape, bool)
     dense.ravel()[voxels.flat[at[within]]] = True
-    regions, places = (
-        Regions.of(dense, corners=True),
-        indices(voxels.flat[at], dense.shape).astype(int),
-    )
+    regions = Regions.of(dense, corners=True)
+    places = indices(voxels.flat[at], dense.shape).astype(int)
     kept = np.zeros(len(regions.sizes), int)
     sure = regions.at(places[:, certain])
     kept[sure] = sure
@@ -146,7 +139,10 @@ def _described(
     sizes = np.bincount(numbers, share)
     points = (*voxels.in_world(at), _in_atlas(fitted, voxels, at)[0])
     centers = np.transpose([np.bincount(numbers, share * axis) / sizes for axis in points])
-    near = voxels.nearby(shares[CSF] * _inner(voxels), VENTRICLE_MM, at) > BY_VENTRICLE
+    near = (
+        voxels.nearby(shares[CSF] * in_region(voxels.codes, Region.VENTRICLE), VENTRICLE_MM, at)
+        > BY_VENTRICLE
+    )
     touching = np.bincount(numbers, near & (share > 0.5)) > 0
     return tuple(
         Lesion(

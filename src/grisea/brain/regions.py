@@ -16,6 +16,11 @@ def region_codes(points: Array) -> Array:
     return codes + np.uint8(RIGHT) * (points[0] > 0)
 
 
+def in_region(codes: Array, region: Region) -> Array:
+    """On either side."""
+    return codes % RIGHT == region.value
+
+
 def regional_sums(codes: Array, shares: Array) -> Array:
     """CSF, GM and WM x left and right x regions."""
     return np.reshape([np.bincount(codes, row, 2 * RIGHT) for row in shares], (3, 2, RIGHT))

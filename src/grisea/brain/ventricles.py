@@ -4,7 +4,7 @@ import numpy as np
 
 from grisea.brain.atlas import FULL, Region, Tissue
 from grisea.brain.classify import CSF
-from grisea.brain.regions import RIGHT
+from grisea.brain.regions import in_region
 from grisea.brain.voxels import Voxels
 from grisea.filters.regions import holding
 from grisea.image import Array
@@ -17,13 +17,11 @@ OTHER_CSF = 0.3  # where the atlas has this much other CSF, a pool is a cistern 
 
 def widen_ventricles(voxels: Voxels, shares: Array) -> None:
     """Give the ventricles' code in `voxels` to the pools of CSF that run on from them."""
-    regions = voxels.codes % RIGHT
-    own = regions == Region.VENTRICLE.value
+    own = in_region(voxels.codes, Region.VENTRICLE)
     if shares[CSF, own].sum() * voxels.region.voxel_ml < LARGE_ML:
         return
-    open_to = (regions == Region.CEREBRUM.value) & (
-        voxels.stored_maps[Tissue.CSF] < OTHER_CSF * FULL
-    )
+    open_to = in_region(voxels.codes, Region.CEREBRUM)
+    open_to &= voxels.stored_maps[Tissue.CSF] < OTHER_CSF * FULL
     pools = (voxels.smoothed(shares[CSF], POOL_MM) > POOL) & (own | open_to)
     joined = holding(voxels.on_grid(pools), voxels.on_grid(own))[voxels.region.data]
     added = open_to & (voxels.smoothed(joined.astype(np.float32), POOL_MM) > SHORE)

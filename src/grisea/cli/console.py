@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,12 +28,14 @@ def run_and_save(
     """
     from grisea.io.folder import check_output
     from grisea.io.sources import is_picture
+    from grisea.parallel import on_compiling
 
     arguments = (*getattr(call, "args", ()), *options.values())
     inputs = [value for value in arguments if isinstance(value, Path)]
     suffix = ".png" if any(map(is_picture, inputs)) else ".nii.gz"
     check_output(output, [name.replace(".*", suffix) for name in names], inputs)
-    with _progress() as progress, _explaining_compilation():
+    explain_once = cache(partial(print, COMPILING, file=sys.stderr))
+    with _progress() as progress, on_compiling(explain_once):
         result = call(**options, threads=threads, progress=progress)
         progress("Writing")
         grisea.save(result, output, threads=threads)
@@ -60,22 +63,3 @@ def _progress() -> Iterator[Callable[[str], None]]:
 
     with Console(stderr=True).status("Starting") as status:
         yield lambda step: status.update(Text(step))
-
-
-@contextmanager
-def _explaining_compilation() -> Iterator[None]:
-    from numba.core import event
-
-    class Explain(event.Listener):
-        said = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.said:
-                self.said = True
-                print(COMPILING, file=sys.stderr)
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Explain()):
-        yield

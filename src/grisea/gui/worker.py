@@ -87,7 +87,7 @@ def _serve(pipe: Connection, workspace: Path) -> None:
     try:
         while True:
             pipe.send(_answer(pipe, *pipe.recv()))
-            gc.collect()  # a report leaves its result in a cycle of references
+            gc.collect()  # a failure's traceback holds the scan's arrays in a cycle
     except (EOFError, OSError):  # the server was killed, and could not clear up
         shutil.rmtree(workspace, ignore_errors=True)
 
@@ -104,20 +104,13 @@ def _warm_up() -> None:
 
 
 def _answer(pipe: Connection, call: Call, folder: Path, threads: int | None) -> tuple[str, str]:
-    from numba.core import event
+    from grisea.parallel import on_compiling
 
     def progress(step: str) -> None:
         pipe.send(("step", step))
 
-    class Explain(event.Listener):
-        def on_start(self, _: Any) -> None:
-            progress(COMPILING)
-
-        def on_end(self, _: Any) -> None:
-            pass
-
     try:
-        with event.install_listener("numba:compile", Explain()):
+        with on_compiling(lambda: progress(COMPILING)):
             result = getattr(grisea, call.function)(
                 **call.arguments, threads=threads, progress=progress
             )

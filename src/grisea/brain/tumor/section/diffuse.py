@@ -7,11 +7,11 @@ import numpy as np
 from scipy import ndimage
 
 from grisea.brain.stripping.balls import dilate, erode, seal
-from grisea.filters.regions import fill_holes
+from grisea.filters.regions import fill_holes, holding
 from grisea.image import Array, uncrop
 
 from .healthy import contrast
-from .view import Mass, View, box_around, smoothed, smoothed_within, touching
+from .view import Mass, View, box_around, smoothed, smoothed_within
 
 ABNORMAL, CERTAIN = 2.0, 6.0  # beyond the second, brighter is no surer
 CORE_MM = 3.0  # a mass is thicker than twice this; cortex, caps and most plaques are not
@@ -78,13 +78,13 @@ def _cores(view: View, scores: Array, fluid: Array, least: float) -> list[Mass]:
 def _outline(view: View, scores: Array, core: Array) -> Array:
     """Of the contours around a core, the one with the most edge along it."""
     top = np.percentile(scores[dilate(core, CORE_MM)], 75)
-    box = box_around(touching(scores > 0.8 * FAINTEST_EDGE, dilate(core, CORE_MM)) | core, GAP_MM)
+    box = box_around(holding(scores > 0.8 * FAINTEST_EDGE, dilate(core, CORE_MM)) | core, GAP_MM)
     scores, core, inner = scores[box], core[box], view.inner[box]
     slopes = np.hypot(*np.gradient(smoothed(scores.clip(0, top), 1)))
 
     def contour(level: float) -> Array:
         above = fill_holes(smoothed(np.clip(scores - level, -1, 1), SMOOTH_MM) > 0)
-        return dilate(touching(erode(above, NECK_MM), core), NECK_MM)
+        return dilate(holding(erode(above, NECK_MM), core), NECK_MM)
 
     def edge(region: Array) -> float:
         """By the perimeter of a disc as large, so that raggedness earns nothing."""

@@ -11,10 +11,11 @@ from scipy import ndimage
 
 from grisea.brain.stripping.balls import depths, dilate, erode, seal
 from grisea.brain.stripping.rays import Rays, best_radii
+from grisea.filters.regions import holding
 from grisea.image import Array
 
 from .healthy import Contrast
-from .view import MARGIN_MM, Mass, View, box_around, smoothed, touching
+from .view import MARGIN_MM, Mass, View, box_around, smoothed
 
 # In spreads: white matter lies this far above the healthy level, and an uptake is this large;
 # but it is at least this share of the level.
@@ -77,7 +78,7 @@ def with_limbs(view: View, uptake: Array, region: Array) -> Array:
     if not view.inside[region].all():  # what is bright beside it there is not brain
         return region
     bright = dilate(erode((uptake > 1) & view.inner, LIMB_MM), LIMB_MM + 1)
-    return seal(region | touching(bright, region) & dilate(region, LIMB_REACH_MM), GAP_MM)
+    return seal(region | holding(bright, region) & dilate(region, LIMB_REACH_MM), GAP_MM)
 
 
 def _sella(view: View) -> Array:

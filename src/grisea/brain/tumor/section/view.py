@@ -75,9 +75,3 @@ def smoothed(data: Array, sigma_mm: float) -> Array:
 def smoothed_within(data: Array, region: Array, sigma_mm: float) -> Array:
     weights = smoothed(region, sigma_mm)
     return smoothed(np.where(region, data, 0), sigma_mm) / np.maximum(weights, 1e-6)
-
-
-def touching(mask: Array, other: Array) -> Array:
-    """The connected parts of `mask` that overlap `other`."""
-    parts, count = ndimage.label(mask)
-    return (np.bincount(parts[other & mask], minlength=count + 1) > 0)[parts]
