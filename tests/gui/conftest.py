@@ -2,6 +2,7 @@ import shutil
 
 import gliomas
 import nibabel as nib
+import numpy as np
 import pytest
 
 import grisea
@@ -13,11 +14,14 @@ FLAGS = ["--disable-gpu", "--disable-quic"]
 
 @pytest.fixture(scope="session")
 def inputs(tmp_path_factory):
-    """A small T1 and T2, stored from right to left, and a picture with a tumour."""
+    """A small T1 and T2, stored from right to left, a mask, and a picture with a tumour."""
     folder, phantom = tmp_path_factory.mktemp("inputs"), simulate(3.0)
     for sequence in ("t1", "t2"):
         image = nib.Nifti1Image(phantom.scan(sequence).data, phantom.affine).slicer[::-1]
         image.to_filename(folder / f"head_{sequence.upper()}w.nii.gz")
+    block = np.zeros(phantom.labels.shape, np.uint8)
+    block[15:25, 30:40, 35:45] = 1
+    nib.Nifti1Image(block, phantom.affine).to_filename(folder / "stroke.nii.gz")
     gliomas.picture(folder / "<b>slice.png")
     return folder
 

@@ -95,8 +95,8 @@ def browse(page, *names):
 
 
 def test_tissue(page, inputs, tissue, tmp_path, monkeypatch, command):
-    drop(page, inputs / "head_T1w.nii.gz", inputs / "head_T2w.nii.gz")
-    assert [page.input_value(f"#role-{n}") for n in (0, 1)] == ["t1", "t2"]
+    drop(page, inputs / "head_T1w.nii.gz", inputs / "head_T2w.nii.gz", inputs / "stroke.nii.gz")
+    assert [page.input_value(f"#role-{n}") for n in range(3)] == ["t1", "t2", ""]
     page.click("#run")
     page.click("#cancel")
     finish(page)
@@ -126,7 +126,9 @@ def test_tissue(page, inputs, tissue, tmp_path, monkeypatch, command):
     page.wait_for_selector("#histogram :text('Decision regions')")
 
     page.select_option("#method", "kmeans")
+    page.select_option("#role-2", "exclude")
     run(page)
+    assert size(page, "excluded") == 27
     press(page, "Compare")
     page.wait_for_selector("text=Two results")
     assert size(page, "GM", 1) == pytest.approx(tissue.volumes["GM"], abs=0.051)
@@ -206,15 +208,17 @@ def test_tumor_picture(page, inputs, output):
 def test_cord(page, tmp_path):
     path = tmp_path / "neck.nii.gz"
     necks.neck(slices=4)[0].slicer[:, :, ::-1].to_filename(path)
-    add(page, path)
-    press(page, "Cord")
+    template = tmp_path / "learned"
+    grisea.save(grisea.learn_cord([necks.neck(seed, slices=2)[0] for seed in (1, 2)]), template)
+    drop(page, path, template)
     page.click("#option-center")
     click(page, 0.04, 0.02)
     finish(page)
     words = shlex.split(page.inner_text("code"))
     center = [int(word) for word in words[words.index("--center") + 1].split(",")]
     assert center == pytest.approx([60, 53, 1], abs=1)
-    expected = grisea.segment_cord(path, center=center)
+    expected = grisea.segment_cord(path, center=center, template=template)
+    assert words[words.index("--template") + 1] == "learned"
     for name in ("cord_mm2", "gm_mm2", "wm_mm2"):
         assert size(page, name) == pytest.approx(expected.means[0][name], abs=0.06)
     opaque(page)

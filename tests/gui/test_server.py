@@ -15,7 +15,9 @@ import pytest
 
 import grisea
 from grisea.gui import uploads
+from grisea.gui.calls import call_for
 from grisea.gui.jobs import JOBS
+from grisea.gui.reach import Reach
 
 
 def ask(address, method="GET", body=None, **headers):
@@ -69,8 +71,9 @@ def test_nothing_outside_the_paths_is_read(server, root, inputs, tmp_path):
         assert "outside the paths" in post(server, "run", job="tissue", scans=scans)["error"]
     assert "outside the paths" in post(server, "open", path=str(folder))["error"]
     assert "outside the paths" in post(server, "browse", path=str(root.parent))["error"]
-    options = {"template": str(inputs)}
-    assert "does not apply" in post(server, "run", job="cord", scans=[], options=options)["error"]
+    for name, cause in {"template": "outside the paths", "levels": "does not apply"}.items():
+        options = {name: str(inputs)}
+        assert cause in post(server, "run", job="cord", scans=[], options=options)["error"]
 
     nrrd.write(str(tmp_path / "a.nhdr"), np.arange(64.0).reshape(4, 4, 4), relative_data_path=False)
     ask(server.address + "drops/a1?name=a.nhdr", "PUT", (tmp_path / "a.nhdr").read_bytes())
@@ -122,10 +125,31 @@ def test_the_form_offers_what_the_library_has():
     assert list(JOBS["tissue"]["methods"]) == list(method.OPTIONS)
     assert tuple(JOBS["strip"]["methods"]) == strip.METHODS
     offered = {name: tuple(one["fields"]) for name, one in JOBS["tumor"]["methods"].items()}
-    assert offered == tumor_method.OPTIONS
+    assert offered == {name: (*own, "dicom_seg") for name, own in tumor_method.OPTIONS.items()}
     for kind in ("denoise", "enhance", "strip"):
         choices = JOBS["tissue"]["methods"]["model"]["fields"][kind]["choices"]
         assert set(choices) == {"", *STEPS[kind]}
+
+
+def test_a_form_s_masks_and_options_go_to_the_call_and_not_the_method(tmp_path):
+    study, mask, atlas = (tmp_path / name for name in ("study", "mask.nii", "atlas"))
+    scans = [{"path": study, "series": "3", "role": "t1"}, {"path": mask, "role": "exclude"}]
+    own = {"atlas": atlas, "mni": True, "dicom_seg": True}
+    form = {"job": "tissue", "scans": scans, "options": {"strip": "bet", **own}}
+    reach = Reach((tmp_path,), tmp_path)
+    inputs = {"study": study, "series": "t1=3", "exclude": mask}
+    assert call_for(form, reach).arguments == {
+        "method": grisea.Method(strip="bet"),
+        **inputs,
+        **own,
+    }
+    with pytest.raises(grisea.InputError, match="not 'exclude'"):
+        call_for({"job": "tumor", "scans": scans}, reach)
+
+
+def test_a_result_that_another_tab_closed_is_no_fault(server):
+    assert ask(server.address + "results/999", "DELETE")[0] == 200
+    assert b"has been closed" in ask(server.address + "results/999/download")[1]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
@@ -133,7 +157,9 @@ def test_the_form_offers_what_the_library_has():
 def test_uploads_are_deleted_on_exit(tmp_path, ending):
     words = [sys.executable, "-c", "from grisea.cli import main; main()", "gui", "--no-browser"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=environment) as process:
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
+    ) as process:
         address = process.stdout.readline().split()[-1]
         ask(address + "drops/d4?name=T1.nii", "PUT", b"voxels")
         uploaded = list(tmp_path.rglob("T1.nii"))
@@ -141,7 +167,7 @@ def test_uploads_are_deleted_on_exit(tmp_path, ending):
             ask(address + "quit", "POST")
         else:
             process.send_signal(getattr(signal, ending))
-        process.stdout.read()  # until the worker has gone too
+        assert "Traceback" not in process.stdout.read()  # which ends when the worker has, too
     assert uploaded and not list(tmp_path.iterdir())
     assert process.returncode == 0 or ending == "SIGKILL"
 

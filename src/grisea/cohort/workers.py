@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import partial
+from queue import LifoQueue
 from typing import Any
 
-from grisea.cohort.local import LocalWorkers, WorkerDied
+from grisea.child import Child, WorkerDied
 from grisea.errors import InputError
 from grisea.io.extras import require
 from grisea.parallel import usable_cores, using_threads
@@ -15,6 +16,36 @@ from grisea.parallel import usable_cores, using_threads
 WORKER_BYTES = 1.5e9  # what a worker may need for a 1 mm head in four sequences
 CONNECT_SECONDS = 10
 DIED = "A worker died, probably for lack of memory. Allow more, or lower --nprocs."
+
+
+class LocalWorkers(ThreadPoolExecutor):
+    """Each thread hands its call to a process. One that dies costs no other call."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(size, "grisea-worker")
+        self._children = [Child() for _ in range(size)]
+        self._idle: LifoQueue[Child] = LifoQueue()  # so that none is started without need
+        for child in self._children:
+            self._idle.put(child)
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return super().submit(self._call, partial(function, *args, **kwargs))
+
+    def close(self) -> None:
+        """At once, whatever is running."""
+        self.shutdown(wait=False, cancel_futures=True)
+        for child in self._children:
+            child.close()
+        self.shutdown()
+
+    def _call(self, call: Callable[[], Any]) -> Any:
+        child = self._idle.get()
+        try:
+            return next(child.run(call))
+        except WorkerDied:  # the first death may have had nothing to do with this call
+            return next(child.run(call))
+        finally:
+            self._idle.put(child)
 
 
 def worker_count(nprocs: int | None) -> int:
@@ -33,11 +64,8 @@ def worker_count(nprocs: int | None) -> int:
 def workers(nprocs: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
     """Local processes, or the workers of the Dask `scheduler`. Leaving cancels what is left."""
     if scheduler is None:
-        local = LocalWorkers(worker_count(nprocs))
-        try:
+        with closing(LocalWorkers(worker_count(nprocs))) as local:
             yield local
-        finally:
-            local.stop()
         return
     if nprocs is not None:
         raise InputError("With --scheduler, the cluster decides on processes. Leave out --nprocs.")

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import grisea
 from grisea.errors import InputError
 from grisea.gui import folders
-from grisea.gui.jobs import JOBS, ROLES, call_for
+from grisea.gui.calls import call_for
+from grisea.gui.jobs import JOBS, MASKS, SEQUENCES
 from grisea.gui.reach import Reach
 from grisea.gui.shelf import Entry
 from grisea.gui.uploads import Uploads
@@ -42,11 +43,11 @@ class Desk:
             with suppress(InputError):  # it has been moved or deleted since
                 results += [] if entry.scan else [{"id": number, **entry.summary()}]
         roots = [folders.root_row(root) for root in self.reach.roots]
-        about = {"version": grisea.__version__, "output": str(self.output)}
-        return {"jobs": JOBS, "roles": ROLES, "roots": roots, "results": results, **about}
+        about = {"jobs": JOBS, "roles": SEQUENCES | MASKS, "output": str(self.output)}
+        return {**about, "roots": roots, "results": results}
 
     def open(self, path: Path) -> dict[str, Any]:
-        """Results, a cohort's list, or scans."""
+        """Results, a cohort's list, or scans and templates."""
         dropped = path.is_relative_to(self.uploads.folder)
         if dropped and len(inner := list(path.glob("[!.]*"))) == 1:
             path = inner[0]
@@ -59,10 +60,21 @@ class Desk:
                     "Marks on a dropped copy of a cohort would be lost. "
                     f"Open it where it lies: grisea gui {path.name}"
                 )
+            case "template":
+                return {
+                    "scans": [],
+                    "problems": [],
+                    "templates": folders.templates([path], self.reach),
+                }
             case "cohort":
                 scans = [folders.cohort_row(scan) for scan in grisea.list_scans(path)]
                 return {"cohort": {"path": str(path), "name": path.name, "scans": scans}}
         return folders.scans_in(path, self.reach)
+
+    def entry(self, number: int) -> Entry:
+        if number not in self.entries:
+            raise InputError("This result has been closed. Reload the page.")
+        return self.entries[number]
 
     def describe(self, number: int) -> dict[str, Any]:
         """A result from elsewhere is read anew: it may have been run again, or its scan dropped."""
@@ -101,13 +113,13 @@ class Desk:
 
     def close(self, number: int) -> None:
         with self._writing:
-            entry = self.entries.pop(number)
+            entry = self.entries.pop(number, None)  # another tab may have closed it
             self.sheet.cache_clear()
-            if entry.run:
+            if entry and entry.run:
                 shutil.rmtree(entry.run, ignore_errors=True)
 
     def _keep(self, number: int) -> "Sheet":
-        if not (entry := self.entries[number]).kept:
+        if not (entry := self.entry(number)).kept:
             entry.keep(self.output)
             self.sheet.cache_clear()
         return self.sheet(number)
@@ -125,6 +137,4 @@ class Desk:
     def _sheet(self, number: int) -> "Sheet":
         from grisea.gui.sheets import Sheet
 
-        if number not in self.entries:
-            raise InputError("This result has been closed. Reload the page.")
-        return Sheet(self.entries[number], self.reach)
+        return Sheet(self.entry(number), self.reach)

@@ -1,23 +1,29 @@
 """What a path holds, as the page lists it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import grisea
 from grisea.errors import InputError
 from grisea.gui.reach import Reach
-from grisea.gui.shelf import PROVENANCE
 
 MAX_LISTED = 2000
+OPTION_OF = {"atlas": "atlas", "cord": "template"}  # by the kind of template
 NOT_IMAGES = (".json", ".txt", ".tsv", ".csv", ".md", ".html", ".pdf", ".py", ".bval", ".bvec")
 
 
 def kind_of(path: Path) -> str:
-    """A "file", "folder", "result" or "cohort"."""
+    """A "file", "folder", "template", "result" or "cohort"."""
     try:
         if not path.is_dir():
             return "file"
+        from grisea.io.folder import PROVENANCE
+        from grisea.io.template import DESCRIPTION
+
+        if (path / DESCRIPTION).is_file():
+            return "template"
         if (path / PROVENANCE).is_file():
             return "result"
         return "cohort" if grisea.is_cohort(path) else "folder"
@@ -89,10 +95,25 @@ def scans_in(path: Path, reach: Reach) -> dict[str, Any]:
                 "echo_ms": series and series.echo_ms,
                 "person": series.person if series and len(people) > 1 else None,
                 "guess": scan.sequence,
+                "is_dicom": bool(series),
                 "warnings": [warning.message for warning in image.warnings],
             }
         )
-    return {"scans": scans, "problems": [reach.without_uploads(text) for text in found.problems]}
+    problems = [reach.without_uploads(text) for text in found.problems]
+    return {"scans": scans, "problems": problems, "templates": templates(path.glob("*"), reach)}
+
+
+def templates(paths: Iterable[Path], reach: Reach) -> list[dict[str, str]]:
+    """Those among the paths, each with the option that takes it."""
+    from grisea.io.bids import read_json
+    from grisea.io.template import DESCRIPTION
+
+    found = [reach.readable(path) for path in paths if kind_of(path) == "template"]
+    return [
+        {"path": str(path), "name": path.name, "option": option}
+        for path in found
+        if (option := OPTION_OF.get(read_json(path / DESCRIPTION).get("kind", "")))
+    ]
 
 
 def cohort_row(scan: "grisea.CohortScan") -> dict[str, Any]:

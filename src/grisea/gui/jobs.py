@@ -1,19 +1,11 @@
-"""What the page offers to run, and the library call that a filled-in form stands for."""
+"""What the page offers to run: each job's methods, and the fields of their forms."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import grisea
-from grisea.api.choice import check_choice, check_options, given
-from grisea.api.method import OPTIONS
-from grisea.errors import InputError
-from grisea.gui.reach import Reach
+from grisea.api.method import MODEL, OPTIONS
 
-ROLES = {
-    **{"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD"},
-    **{"flair": "FLAIR", "mask": "Mask"},
-}
+SEQUENCES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD", "flair": "FLAIR"}
+MASKS = {"mask": "Mask", "exclude": "Exclude"}
 ENHANCEMENTS = {"stretch": "Stretch", "equalize": "Equalise", "clahe": "CLAHE"}
 
 
@@ -29,7 +21,17 @@ def _switch(title: str) -> dict[str, Any]:
     return {"title": title, "kind": "switch"}
 
 
+def _learned(title: str, default: str, command: str) -> dict[str, Any]:
+    hint = f"To use your own, open the folder that grisea {command} learn wrote."
+    return {"title": title, "kind": "learned", "default": default, "hint": hint}
+
+
 _PER_SLICE = _switch("Each slice on its own")
+_DICOM_SEG = _switch("Also as DICOM SEG")
+_ATLAS_FIELDS = {
+    "atlas": _learned("Atlas", "Bundled", "atlas"),
+    "mni": _switch("Also in MNI space"),
+}
 _TISSUE_FIELDS = {
     "denoise": _choice(
         "Denoise",
@@ -57,41 +59,48 @@ def _method(title: str, **fields: dict[str, Any]) -> dict[str, Any]:
     return {"title": title, "fields": fields}
 
 
-# A job with `one_scan` takes the scan that is shown. A field of the kind "point" is clicked.
+def _tissue_method(name: str, title: str) -> dict[str, Any]:
+    own = {key: field for key, field in _TISSUE_FIELDS.items() if key in OPTIONS[name]}
+    return _method(title, **own, **(_ATLAS_FIELDS if name == MODEL else {}), dicom_seg=_DICOM_SEG)
+
+
+# A job without `roles` takes the scan that is shown. A field of the kind "point" is clicked.
 JOBS: dict[str, dict[str, Any]] = {
     "tissue": {
         "title": "Tissue",
-        "methods": {
-            name: _method(title, **{k: v for k, v in _TISSUE_FIELDS.items() if k in OPTIONS[name]})
-            for name, title in _TISSUE_METHODS.items()
-        },
+        "roles": [*SEQUENCES, *MASKS],
+        "methods": {name: _tissue_method(name, title) for name, title in _TISSUE_METHODS.items()},
     },
     "tumor": {
         "title": "Tumour",
+        "roles": [*SEQUENCES, "mask"],
         "methods": {
-            "model": _method("Atlas model (default)"),
-            "fcm-rules": _method("Fuzzy c-means, rules", per_slice=_PER_SLICE),
+            "model": _method("Atlas model (default)", dicom_seg=_DICOM_SEG),
+            "fcm-rules": _method(
+                "Fuzzy c-means, rules", per_slice=_PER_SLICE, dicom_seg=_DICOM_SEG
+            ),
             "kmeans": _method(
                 "K-means",
                 enhance=_choice("Enhance", ENHANCEMENTS),
                 clusters=_number("Clusters", "3", whole=True),
                 cluster=_number("Tumour cluster", whole=True),
                 seed={"title": "Click the tumour", "kind": "point"},
+                dicom_seg=_DICOM_SEG,
             ),
         },
     },
     "cord": {
         "title": "Cord",
-        "one_scan": True,
         "methods": {
             "model": _method(
-                "Learned template", center={"title": "Click the cord's centre", "kind": "point"}
+                "Learned template",
+                template=_learned("Template", "From the scan", "cord"),
+                center={"title": "Click the cord's centre", "kind": "point"},
             )
         },
     },
     "strip": {
         "title": "Mask",
-        "one_scan": True,
         "methods": {
             "model": _method("Atlas model (default)"),
             "morphology": _method(
@@ -109,48 +118,3 @@ JOBS: dict[str, dict[str, Any]] = {
         },
     },
 }
-
-
-@dataclass(frozen=True)
-class Call:
-    function: str  # of the library
-    arguments: dict[str, Any]
-    paths: dict[str, Path]  # of the inputs, by their keys in the provenance
-
-
-def call_for(form: dict[str, Any], reach: Reach) -> Call:
-    """`form` has the `job`, its `method` and `options`, and `scans`: role, path and series."""
-    job, method, options = form["job"], form.get("method", "model"), given(form.get("options", {}))
-    if job == "demo":
-        return Call("demo", {}, {})
-    check_choice("job", job, JOBS)
-    check_choice("method", method, JOBS[job]["methods"])
-    check_options(method, options, [*JOBS[job]["methods"][method]["fields"], "pixel_mm"])
-    arguments = {"pixel_mm": options.pop("pixel_mm", None)}
-    scans = form["scans"]
-    if JOBS[job].get("one_scan"):
-        (scan,) = scans
-        paths = {"scan": reach.readable(scan["path"])}
-        arguments |= {"scan" if job == "cord" else "source": paths["scan"]}
-        arguments |= {"series": scan.get("series")}
-    else:
-        for scan in scans:
-            check_choice("role", scan["role"], ROLES)
-        paths = {scan["role"]: reach.readable(scan["path"]) for scan in scans}
-        arguments |= _sequences(paths, {s["role"]: s["series"] for s in scans if s.get("series")})
-    if job == "tissue":
-        arguments["method"] = grisea.Method(method, **options)
-    else:
-        arguments |= options | ({} if job == "cord" else {"method": method})
-    return Call("strip" if job == "strip" else f"segment_{job}", arguments, paths)
-
-
-def _sequences(paths: dict[str, Path], series: dict[str, str]) -> dict[str, Any]:
-    """`series` has those that must be picked from among others."""
-    scans = {role: path for role, path in paths.items() if role != "mask"}
-    if series.keys() == scans.keys() and len(set(scans.values())) == 1:
-        picked = ",".join(f"{role}={number}" for role, number in series.items())
-        return {"study": next(iter(scans.values())), "series": picked, "mask": paths.get("mask")}
-    if len(set(series.values())) > 1:
-        raise InputError("These series come from different places. Open the folder that has all.")
-    return {**paths, "series": next(iter(series.values()), None)}

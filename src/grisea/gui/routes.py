@@ -157,7 +157,7 @@ def _results(app: Bottle, desk: Desk) -> None:
 
     @app.get("/results/<number:int>/download")
     def download(number: int) -> Any:
-        entry = desk.entries[number]
+        entry = desk.entry(number)
         entry.check(desk.reach)
         response.content_type = "application/zip"
         name = quote(entry.name(), errors="replace")

@@ -10,7 +10,7 @@ import numpy as np
 import grisea
 from grisea.api.viewing import Volume
 from grisea.errors import InputError
-from grisea.gui.jobs import ROLES
+from grisea.gui.jobs import SEQUENCES
 from grisea.gui.originals import find_original
 from grisea.gui.reach import Reach
 from grisea.gui.shelf import Entry
@@ -67,7 +67,8 @@ class Sheet:
 
     def describe(self) -> dict[str, Any]:
         result, entry = self.result, self.entry
-        warnings = [asdict(warning) for warning in result.warnings]
+        known = grisea.read_cohort_scan(entry.folder, entry.scan) if entry.scan else result
+        warnings = [asdict(warning) for warning in known.warnings]
         try:
             labels, editable = self.correction.read(), True
         except InputError as error:
@@ -75,7 +76,7 @@ class Sheet:
             warnings.append({"name": "unusable-correction", "message": str(error)})
         state = {key: "bias-corrected" * ("biascorr" in name) for key, name in result.scans.items()}
         scans = [
-            {"key": key, "title": ROLES.get(key, "Scan"), "note": state.get(key)}
+            {"key": key, "title": SEQUENCES.get(key, "Scan"), "note": state.get(key)}
             for key in self.scans
         ]
         paths = {key: self.reach.shown(path) for key, path in entry.paths.items()}

@@ -14,8 +14,6 @@ from grisea.api.choice import given
 from grisea.errors import InputError
 from grisea.gui.reach import Reach
 
-PROVENANCE = "provenance.json"
-
 
 @dataclass(eq=False)
 class Entry:
@@ -35,6 +33,8 @@ class Entry:
 
     def files(self) -> list[Path]:
         """With the provenance and any correction."""
+        from grisea.io.folder import PROVENANCE
+
         result = self.open()
         prefix = f"{self.scan}_" if self.scan else ""
         names = PROVENANCE, "desc-manual_volumes.tsv", "desc-manual_areas.tsv"
@@ -52,7 +52,7 @@ class Entry:
         options = [
             _in_words(name.replace("_", " "), value)
             for name, value in given(settings).items()
-            if name not in ("method", "pixel_mm")
+            if name not in ("method", "pixel_mm", "mni", "dicom_seg")
         ]
         return {
             "job": result.job,
@@ -68,8 +68,6 @@ class Entry:
         """Copy it into a new folder under `output`, whole or not at all."""
         from grisea.io.folder import writing
 
-        if self.kept:
-            return
         name, draft = self.name(), output / f".{id(self)}"
         with writing(output):
             try:
@@ -101,4 +99,6 @@ class Entry:
 def _in_words(name: str, value: Any) -> str:
     if name == "enhance":
         return str(value)
+    if name in ("atlas", "template"):
+        return f"own {name}"
     return name if value is True or isinstance(value, dict | list) else f"{name} {value}"

@@ -12,12 +12,22 @@ const PIXEL_MM = { title: "Pixel, mm", kind: "number", default: "unknown" };
 const VERBS = { tissue: "Segment tissue", tumor: "Find tumours", cord: "Segment the cord", strip: "Find the brain" };
 
 function fields() {
-  const own = state.about.jobs[state.job].methods[state.method].fields;
-  return Object.entries(chosenScans()[0]?.voxel_mm === null ? { pixel_mm: PIXEL_MM, ...own } : own);
+  const own = state.about.jobs[state.job].methods[state.method].fields, [first] = chosenScans();
+  const applies = { pixel_mm: first?.voxel_mm === null, dicom_seg: first?.is_dicom };
+  return Object.entries({ pixel_mm: PIXEL_MM, ...own }).filter(([name]) => !(name in applies) || applies[name]);
 }
 
-/** A picture's scale stays with that picture. */
-const holderOf = (name) => (name === "pixel_mm" ? chosenScans()[0] : state.options);
+/** A picture's scale stays with that picture, and a template is kept from method to method. */
+const holderOf = (name) => (name === "pixel_mm" ? chosenScans()[0] : name in state.learned ? state.learned : state.options);
+
+export function addTemplate(template) {
+  const templates = [...state.templates.filter(({ path }) => path !== template.path), template];
+  const job = template.option === "atlas" ? "tissue" : "cord";
+  update({ templates, learned: { ...state.learned, [template.option]: template.path } });
+  if (job !== state.job || state.method !== "model") choose({ job, method: "model" });
+}
+
+const choose = (changes) => update({ ...changes, options: {}, points: [], tool: "cursor" });
 const pointField = () => fields().find(([, { kind }]) => kind.startsWith("point"));
 const ownPoints = () => state.points.filter(({ scan }) => scan === chosenScans()[0]);
 
@@ -44,7 +54,7 @@ async function beginPicking() {
 }
 
 /** The result remembers the scan that sets its grid, so that points can be clicked on it. */
-export async function run(form, scan = null) {
+async function run(form, scan = null) {
   if (state.running) return;
   complain(null);
   update({ running: true, tool: "cursor" });
@@ -81,7 +91,7 @@ function allEchoes(series, path) {
   return series && new Set(parts.map((scan) => scan.echo_ms)).size === parts.length ? whole : series;
 }
 
-function control([name, { title, kind, choices, default: placeholder }]) {
+function control([name, { title, kind, choices, hint, default: placeholder }]) {
   const id = `option-${name}`, value = holderOf(name)[name], points = ownPoints();
   const set = (given) => { holderOf(name)[name] = given; };
   if (kind.startsWith("point")) {
@@ -90,11 +100,13 @@ function control([name, { title, kind, choices, default: placeholder }]) {
       toggle(state.tool === "point", { id, onclick: beginPicking, disabled: !chosenScans().length || state.running }, title),
       points.length > 0 && h("button.quiet", { onclick: () => update({ points: [] }), title: `Forget ${said}` }, kind === "point" ? "Forget" : `${said} ✕`));
   }
-  const input = kind === "choice" ? select(Object.entries(choices), value ?? "", (given) => set(given || null), { id })
+  const listed = kind === "choice" ? Object.entries(choices)
+    : kind === "learned" && [["", placeholder], ...state.templates.filter(({ option }) => option === name).map((one) => [one.path, one.name])];
+  const input = listed ? select(listed, value ?? "", (given) => set(given || null), { id })
     : kind === "switch" ? h("input", { id, type: "checkbox", checked: value, onchange: (event) => set(event.target.checked) })
     : h("input", { id, type: "number", step: kind === "whole" ? 1 : "any", placeholder, value: value ?? "",
       oninput: (event) => set(event.target.value === "" ? null : event.target.valueAsNumber) });
-  return h("label.field", {}, title, input);
+  return h("label.field", { title: hint ?? "" }, title, input);
 }
 
 function advice() {
@@ -107,8 +119,8 @@ function advice() {
 
 function show() {
   const { about: { jobs }, job, method } = state, titles = (table) => Object.entries(table).map(([key, { title }]) => [key, title]);
-  const choose = (changes) => update({ ...changes, options: {}, points: [], tool: "cursor" });
-  const [advanced, open] = [true, false].map((wanted) => fields().filter(([name]) => (job === "tissue" && name !== "pixel_mm") === wanted));
+  const isAdvanced = ([name]) => job === "tissue" && name !== "pixel_mm" && !(name in state.learned);
+  const advanced = fields().filter(isAdvanced), open = fields().filter((field) => !isAdvanced(field));
   const ready = chosenScans().length > 0 && !state.running;
   const form = h("form", { onsubmit: (event) => { event.preventDefault(); if (ready) runForm(); } },
     h("label.field.wide", {}, "Method", select(titles(jobs[job].methods), method, (chosen) => choose({ method: chosen }), { id: "method" })),
@@ -123,7 +135,7 @@ function show() {
 }
 
 $("#sample").onclick = () => run({ job: "demo" });
-watch("about scans scan job method options points running tool", show);
+watch("about scans scan job method options templates points running tool", show);
 watch("sheet scans scan", () => {
   if (state.tool === "point" && state.sheet?.scan !== chosenScans()[0]) update({ tool: "cursor" });
 });

@@ -11,7 +11,7 @@ export const PLANES = [
 
 const HEADROOM = 1.2; // above the brain's brightest, so that colours show on it
 
-export const strides = ({ shape }) => [shape[1] * shape[2], shape[2], 1];
+const strides = ({ shape }) => [shape[1] * shape[2], shape[2], 1];
 export const flat = ({ shape }, [x, y, z]) => (x * shape[1] + y) * shape[2] + z;
 export const within = ({ shape }, voxel) => voxel.every((i, axis) => i >= 0 && i < shape[axis]);
 export const nearest = ({ shape }, place) =>

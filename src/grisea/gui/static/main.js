@@ -27,10 +27,10 @@ async function start() {
   $("#browse").hidden = !roots.length;
   $("#browse").onclick = () => browse(top);
   const made = roots.filter(({ kind }) => ["cohort", "result"].includes(kind));
-  const opened = made.length ? made : roots.filter(({ nested }) => !nested);
-  for (const { path } of opened) await openPath(path);
+  const opened = made.length ? made : roots.filter(({ kind, nested }) => !nested && kind !== "template");
+  for (const { path } of [...opened, ...roots.filter(({ kind }) => kind === "template")]) await openPath(path);
   if (results.length && !made.some(({ kind }) => kind === "cohort")) await showResult(results[0]);
-  else if (roots.length && !opened.length) await browse(top);
+  else if (roots.some(({ kind }) => kind === "folder") && !opened.length) await browse(top);
 }
 
 $("#help").onclick = () => $("#keys").showModal();

@@ -2,6 +2,7 @@
 
 import { openCohort } from "./cohort.js";
 import { $, fill, h, item } from "./dom.js";
+import { addTemplate } from "./form.js";
 import { busy, complain } from "./notices.js";
 import { addResults, showResult } from "./results.js";
 import { addScans, showScan } from "./scans.js";
@@ -9,15 +10,16 @@ import { post, send } from "./server.js";
 import { state, update } from "./state.js";
 
 const PARALLEL_UPLOADS = 4;
-const KINDS = { folder: "Folder", result: "Result", cohort: "Cohort" };
+const KINDS = { folder: "Folder", result: "Result", cohort: "Cohort", template: "Template" };
 
-async function take({ results, cohort, scans, problems }) {
+async function take({ results, cohort, scans, problems, templates }) {
   if (cohort) return openCohort(cohort);
   if (results) {
     update({ cohort: null });
     return addResults(results);
   }
   if (problems.length) complain(problems.join("\n\n"));
+  templates.forEach(addTemplate);
   if (!scans.length) return;
   const { sheet } = state, first = addScans(scans);
   const isAwaited = scans.some(({ path }) => sheet?.missing?.some((name) => name.startsWith(path.split(/[/\\]/).at(-1))));

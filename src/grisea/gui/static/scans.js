@@ -4,13 +4,13 @@ import { $, brief, fill, h, item, select } from "./dom.js";
 import { scanSheet, show } from "./sheet.js";
 import { state, update, watch } from "./state.js";
 
-export const takesOneScan = () => state.about.jobs[state.job].one_scan;
+export const takesOneScan = () => !state.about.jobs[state.job].roles;
 
 /** Those that a run would take. The first sets the grid. */
 export function chosenScans() {
   if (takesOneScan()) return state.scan ? [state.scan] : [];
-  const order = Object.keys(state.about.roles);
-  return state.scans.filter(({ role }) => role).sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role));
+  const order = state.about.jobs[state.job].roles;
+  return state.scans.filter(({ role }) => order.includes(role)).sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role));
 }
 
 export function showScan(scan) {
@@ -48,7 +48,7 @@ function details({ shape, voxel_mm: mm, echo_ms: echo, person, warnings }) {
 
 function showList() {
   const { scans, about } = state, unset = !chosenScans().length;
-  const roles = [["", unset ? "Choose…" : "Unused"], ...Object.entries(about.roles)];
+  const roles = [["", unset ? "Choose…" : "Unused"], ...(about.jobs[state.job].roles ?? []).map((role) => [role, about.roles[role]])];
   const isCurrent = (scan) => scan === (takesOneScan() ? state.scan : !state.sheet?.id && state.sheet?.scan);
   const scrolled = $("#scans").scrollTop;
   $("#clear").hidden = !scans.length;

@@ -71,8 +71,7 @@ export async function resultSheet(result) {
   await saving.done;
   const fetchLayer = (name) =>
     send(`results/${result.id}/layers/${name.split("/").map(encodeURIComponent).join("/")}`);
-  const sheet = new Sheet({ ...result, ...await get(`results/${result.id}`) }, fetchLayer);
-  return sheet;
+  return new Sheet({ ...result, ...await get(`results/${result.id}`) }, fetchLayer);
 }
 
 export async function scanSheet(scan) {

@@ -11,6 +11,8 @@ export const state = {
   job: "tissue",
   method: "model",
   options: {},
+  templates: [], // the atlases and cord templates that were opened
+  learned: { atlas: null, template: null }, // the paths of those that are chosen, by option
   points: [], // clicked voxels, each with its scan
 
   sheet: null, // the scan or result that is shown
