@@ -24,6 +24,7 @@ import nibabel as nib
 import numpy as np
 
 from grisea.brain.phantom import simulate
+from grisea.cohort.changes import fingerprint
 from grisea.cohort.layout import Place, create
 from grisea.cohort.review import list_scans
 
@@ -130,10 +131,14 @@ def group(folder, scans, _):
             entities = {"sub": str(person), "ses": session}
             scan, place = Place(raw, entities).path("T1w.nii.gz"), Place(out, entities)
             scan.parent.mkdir(parents=True)
-            scan.touch()
+            scan.write_text("never read as an image")
             sizes = {name: v and v * random.normal(size, 0.004) for name, v in volumes.items()}
             files = {name: place.path(name).name for name in record["cohort"]["files"]}
-            record["cohort"] |= {"volumes": sizes, "files": files}
+            record["cohort"] |= {
+                "volumes": sizes,
+                "files": files,
+                "inputs": {"t1": fingerprint(scan)},
+            }
             place.write("provenance.json", record)
     (raw / "participants.tsv").write_text("\n".join(people))
     took, page = seconds("run", raw, out, "group"), out / "group_report.html"

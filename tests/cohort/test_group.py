@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import grisea
+from grisea.cohort.jobs import JOBS
 from grisea.cohort.layout import Place, create
 from grisea.cohort.review import correction_path, list_scans, mark_scan
+from grisea.cohort.scans import find_tasks
 from grisea.io.table import read_table
 
 FIRST = "sub-1_ses-pre_run-1"
@@ -41,6 +43,14 @@ def test_every_scan_has_a_row(study, command, put):
     links = re.findall('href="(.*?)"', (out / "group_report.html").read_text())
     assert len(set(links)) == 4
     assert all((out / link).is_file() for link in links)
+
+
+def test_a_result_of_other_files_than_today_s_is_named(study, put):
+    raw, _ = study
+    put(raw, "sub-1_ses-pre_run-1_T1w")
+    put(raw, "sub-1_ses-post_T2w")
+    old = [name for name, row in by_scan(*study).items() if "old-result" in str(row["warnings"])]
+    assert old == ["sub-1_ses-post", FIRST]
 
 
 def test_a_session_s_own_age_counts_and_sets_the_order(study):
@@ -104,7 +114,7 @@ def test_corrections(study):
 
 
 def test_an_outlier_is_one_for_its_age_and_comes_first(finished, tmp_path):
-    provenance, lines = list_scans(finished / "out")[1].provenance, ["id,t1,age"]
+    provenance, lines = list_scans(finished / "out")[1].provenance, ["id,t1,flair,age"]
     create(out := tmp_path / "out", "tissue")
     random = np.random.default_rng(0)
     for number in range(60):
@@ -113,7 +123,7 @@ def test_an_outlier_is_one_for_its_age_and_comes_first(finished, tmp_path):
         provenance["cohort"]["volumes"]["GM"] = gm
         provenance["cohort"]["files"] = {"report.html": f"sub-{number}.html"}
         Place(out, {"sub": str(number)}).write("provenance.json", provenance)
-        lines.append(f"{number},x.nii,{age}")
+        lines.append(f"{number},x.nii,y.nii,{age}")
     Place(out, {"sub": "59"}).write("failure.json", {"cause": "<script>"})
     Place(out, {"sub": "58"}).path("provenance.json").write_text(json.dumps(provenance)[:99])
     (tmp_path / "t.csv").write_text("\n".join(lines[:1] + lines[2:]))
@@ -124,3 +134,49 @@ def test_an_outlier_is_one_for_its_age_and_comes_first(finished, tmp_path):
     page = result.report()
     assert page.index("-50.html") < page.index("-5.html") < page.index("-1.html")
     assert "<script>" not in page
+
+
+@pytest.fixture
+def pretend(finished, tmp_path):
+    """Give each scan of a source one real result's record, and sum them up."""
+
+    def group(source, settings=lambda number, settings: settings, **options):
+        provenance = list_scans(finished / "out")[1].provenance
+        record = provenance["cohort"]
+        create(out := tmp_path / "out", "tissue")
+        for number, task in enumerate(find_tasks(source, JOBS["tissue"])):
+            own = record | {"settings": settings(number, record["settings"])}
+            own["inputs"] = {"t1": record["inputs"]["t1"]}
+            Place(out, task.entities).write("provenance.json", provenance | {"cohort": own})
+        return grisea.run_group(source, out, **options)
+
+    return group
+
+
+def test_labels_with_signs_that_bids_forbids_stay_their_own_people(pretend, tmp_path):
+    raw = tmp_path / "raw"
+    for person, session in [("C-7", "1"), ("P_01", "1"), ("P_02", "2")]:
+        (anat := raw / f"sub-{person}/ses-{session}/anat").mkdir(parents=True)
+        (anat / f"sub-{person}_ses-{session}_T1w.nii").touch()
+    (raw / "sub-9/func").mkdir(parents=True)
+    (raw / "participants.tsv").write_text("participant_id,age\nsub-C-7,1\nsub-P_01,2\nP_02,3\n")
+    result = pretend(raw)
+    found = [(row["participant_id"], row["age"], row.get("baseline")) for row in result.rows]
+    assert found == [("sub-C-7", "1", None), ("sub-P_01", "2", None), ("sub-P_02", "3", None)]
+    assert (result.warnings[0].name, "sub-9" in result.warnings[0].message) == ("no-scan", True)
+    assert len(pretend(raw, participants=["C-7", "sub-P_02"]).rows) == 2
+
+
+@pytest.mark.parametrize(
+    ("dates", "baselines", "warned"),
+    [
+        (("2021-01-02", "2020-03-04"), ["ses-b", None], []),
+        (("2/1/2021", "4/3/2020"), [None, "ses-a"], ["unread-date"]),
+    ],
+)
+def test_dates_set_the_baseline_or_are_named(pretend, tmp_path, dates, baselines, warned):
+    (table := tmp_path / "t.csv").write_text("id,ses,t1,date\n1,a,x,{}\n1,b,y,{}".format(*dates))
+    # The order in which options were given makes no other settings.
+    result = pretend(table, lambda n, settings: dict(sorted(settings.items(), reverse=bool(n))))
+    assert [row["baseline"] for row in result.rows] == baselines
+    assert [warning.name for warning in result.warnings] == warned

@@ -6,18 +6,23 @@ import nibabel as nib
 import numpy as np
 import pytest
 from necks import neck
+from PIL import Image as Picture
 
 import grisea
+from grisea.cohort.layout import create
 from grisea.cohort.outputs import KINDS, checked_outputs, kept
 from grisea.cohort.review import list_scans
+from grisea.cohort.task import Task
+from grisea.cohort.work import Plan, work
 from grisea.cohort.workers import worker_map
 
 
-def test_tumor_from_a_table(finished, tmp_path):
+def test_tumor_from_a_table(finished, tmp_path, command):
     t1 = finished / "raw/sub-1/ses-post/anat/sub-1_ses-post_T1w.nii.gz"
     (table := tmp_path / "t.tsv").write_text(f"id\tt1\texclude\na\t{t1}\t\nb\t{t1}\tx.nii\n")
-    result = grisea.run_participants(table, tmp_path / "out", job="tumor", nprocs=1)
-    assert "takes no exclude" in result.failed["sub-b"]
+    _, _, log = command("run", table, tmp_path / "out", "participant", "--job=tumor", "--nprocs=1")
+    assert "sub-b: failed: The tumor job takes no exclude" in log
+    assert "sub-a: done: warning t1-only" in log
     scan, _ = list_scans(tmp_path / "out")
     assert kept(scan.files, checked_outputs(KINDS)) == scan.files
     image = nib.load(scan.files["dseg.nii.gz"])
@@ -53,3 +58,11 @@ def test_a_template_is_the_same_when_learned_on_workers():
     with worker_map(1) as map:
         spread = grisea.learn_cord(scans, map=map)
     np.testing.assert_array_equal(spread.maps.dataobj, grisea.learn_cord(scans).maps.dataobj)
+
+
+def test_a_remedy_that_a_cohort_lacks_is_redirected(tmp_path):
+    Picture.fromarray(np.eye(64, dtype=np.uint8)).save(tmp_path / "a.png")
+    create(out := tmp_path / "out", "cord")
+    plan = Plan(out, "cord", {}, None, {"version": grisea.__version__})
+    task = Task("a", None, {"sub": "a"}, {"t2star": tmp_path / "a.png"})
+    assert "has no --pixel-mm: use `grisea convert`" in work(plan, task, False).cause

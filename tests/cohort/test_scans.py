@@ -4,7 +4,7 @@ import pytest
 
 from grisea import InputError
 from grisea.cohort.jobs import JOBS
-from grisea.cohort.scans import find_tasks, unused_columns
+from grisea.cohort.scans import find_tasks, passed_over
 
 
 @pytest.fixture
@@ -30,6 +30,12 @@ def test_a_t1_is_paired_by_run_or_with_the_only_one(found):
     assert found("run-1_T1w run-2_T1w run-01_T2w run-02_T2w run-9_FLAIR part-phase_T1w") == {
         "sub-1_run-1": ["run-1_T1w", "run-01_T2w", "run-9_FLAIR"],
         "sub-1_run-2": ["run-2_T1w", "run-02_T2w", "run-9_FLAIR"],
+    }
+
+
+def test_of_echoes_the_one_with_the_sequence_s_contrast_is_taken(found):
+    assert found("T1w echo-2_MEGRE echo-10_MEGRE echo-1_PDw echo-2_PDw") == {
+        "sub-1": ["T1w", "echo-10_MEGRE", "echo-1_PDw"]
     }
 
 
@@ -99,7 +105,7 @@ def test_a_table(tmp_path):
     assert first.files == {"t1": tmp_path / "a" / "t1.nii", "mask": tmp_path / "m.nii"}
     assert (first.facts["age"], first.facts["participant_id"]) == ("70.5", "Zoë_1")
     assert (second.name, "has none of" in second.problem) == ("sub-2", True)
-    assert "'fliar'" in unused_columns(tasks)[0].message
+    assert "'fliar'" in next(passed_over(tmp_path / "t.csv", tasks, True)).message
 
 
 def test_ids_as_programs_and_other_scripts_spell_them(tmp_path):

@@ -79,3 +79,7 @@ def test_refusals(table, content, cause):
 def test_one_clear_number_tells_the_others_thousands(tmp_path, cells):
     (tmp_path / "t.tsv").write_text("id\tsum\na\t{}\nb\t{}\n".format(*cells.split()))
     assert [row["sum"] for row in read_table(tmp_path / "t.tsv")] == ["1200.5", "23000"]
+
+
+def test_only_a_line_break_ends_a_row(table):
+    assert read_table(table("id,note\na,b\u2028c\vd\n")) == [{"id": "a", "note": "b\u2028c\vd"}]

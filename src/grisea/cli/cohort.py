@@ -88,16 +88,21 @@ def run(
         group = grisea.run_group(source, output, job=job, **which)
         warn(group.warnings)
         return typer.echo(f"Open {output / 'group_report.html'}")
-    how: dict[str, Any] = {"nprocs": nprocs, "scheduler": scheduler, "outputs": outputs}
-    how |= {
-        "job": job or "tissue",
-        "method": method,
-        "mni": mni,
-        "atlas": atlas,
-        "template": template,
-    }
     with _progress() as progress:
-        result = grisea.run_participants(source, output, progress=progress, **which, **how)
+        result = grisea.run_participants(
+            source,
+            output,
+            **which,
+            job=job or "tissue",
+            outputs=outputs,
+            nprocs=nprocs,
+            scheduler=scheduler,
+            progress=progress,
+            method=method,
+            mni=mni,
+            atlas=atlas,
+            template=template,
+        )
     warn(result.warnings)
     counts = len(result.done), len(result.kept), len(result.failed)
     typer.echo("{} done, {} up to date, {} failed.".format(*counts))
@@ -119,7 +124,7 @@ def spreading(nprocs: int | None, scheduler: str | None) -> Iterator[dict[str, A
 
 @contextmanager
 def _progress() -> Iterator["CohortProgress"]:
-    """A bar on a terminal, and a line for each scan in a log. Failures are always shown."""
+    """A bar on a terminal, and a line for each scan in a log. Problems are always shown."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
@@ -137,9 +142,10 @@ def _progress() -> Iterator["CohortProgress"]:
         seconds = (time.monotonic() - start) / max(done, 1) * (total - finished)
         left = f"{timedelta(seconds=round(seconds))} left" if done else ""
         bar.update(task, completed=finished, description=left)
-        if outcome.cause or not console.is_terminal:
+        if outcome.cause or outcome.warnings or not console.is_terminal:
             count = ", ".join(filter(None, [f"{finished}/{total}", left]))
-            state = ": ".join(filter(None, [outcome.name, outcome.status, outcome.cause]))
+            warnings = ", ".join(f"warning {name}" for name in outcome.warnings)
+            state = ": ".join(filter(None, [outcome.name, outcome.status, outcome.cause, warnings]))
             console.out(f"[{count}] {state}", highlight=False)
 
     with bar:

@@ -1,6 +1,7 @@
 """Telling whether an input has changed, without reading it each time."""
 
 import hashlib
+import os
 from glob import escape
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,14 @@ def unchanged(path: Path, earlier: dict[str, str]) -> bool:
         return _stamp(members) == earlier["stamp"] or _content(members) == earlier["content"]
     except OSError:
         return False
+
+
+def outdated(files: dict[str, Path], earlier: dict[str, dict[str, str]]) -> bool:
+    """Whether a result is of other inputs than these. Those that are not at hand cannot tell."""
+    at_hand = (key for key, path in files.items() if os.access(path, os.R_OK))
+    return files.keys() != earlier.keys() or not all(
+        unchanged(files[k], earlier[k]) for k in at_hand
+    )
 
 
 def _members(path: Path) -> list[Path]:

@@ -11,19 +11,29 @@ import numpy as np
 
 from grisea.api.results import Content, Result, publish
 from grisea.api.run import running
+from grisea.cohort.changes import outdated
+from grisea.cohort.corrections import UNUSABLE
 from grisea.cohort.jobs import job_named
 from grisea.cohort.layout import GROUP, Place, job_of
 from grisea.cohort.people import facts_of
 from grisea.cohort.review import scan_at, scan_names
-from grisea.cohort.scans import Labels, Task, find_tasks
-from grisea.cohort.trends import CONTRAST, Entry, add_changes, age_line, flag_outliers, flag_unlike
+from grisea.cohort.rows import column, group_rows, report_link
+from grisea.cohort.scans import Labels, find_tasks, passed_over
+from grisea.cohort.task import Task
+from grisea.cohort.trends import (
+    CONTRAST,
+    ISO_DATE,
+    Entry,
+    add_changes,
+    age_line,
+    flag_outliers,
+    flag_unlike,
+)
 from grisea.errors import InputError, Notice
 from grisea.io.sources import existing
 from grisea.io.table import Row
 from grisea.parallel import each
 from grisea.report.group import Line, Measure, group_report
-
-UNITLESS = ("fraction", "count", "_mm", "_mm2", CONTRAST)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,17 +76,16 @@ def run_group(
         add_changes(entries)
         flag_outliers(entries, chosen.typical)
         flag_unlike(entries)
-        strays = set() if participants or sessions else set(scan_names(root))
-        strays -= {task.name for task in tasks}
+        everyone = not (participants or sessions)
+        strays = set(scan_names(root) if everyone else ()) - {task.name for task in tasks}
         lines = [_line(entry, root) for entry in entries]
+        warnings = [*passed_over(source, tasks, everyone), *_warnings(lines, strays, source)]
         run.sources.append(source)
         result = GroupResult(
-            rows=_rows(entries, root),
+            rows=group_rows(entries, root),
             _lines=lines,
             _measures=list(_measures(entries, (*chosen.charted, CONTRAST))),
-            **run.record(
-                {"job": chosen.name}, [*_warnings(lines, strays, source), *_ageless(entries)]
-            ),
+            **run.record({"job": chosen.name}, [*warnings, *_ageless(entries), *_undated(entries)]),
         )
         publish(result.files(), root, result.provenance, result.sources, GROUP)
     return result
@@ -84,12 +93,15 @@ def run_group(
 
 def _entry(root: Path, task: Task, facts: Row) -> Entry:
     scan = scan_at(Place(root, task.entities))
-    person, session = task.entities["sub"], task.entities.get("ses")
-    return Entry(scan, person, session, facts, dict(scan.volumes), list(scan.warnings))
+    warnings = list(scan.warnings)
+    if scan.status == "ok" and outdated(task.files, scan.provenance["cohort"]["inputs"]):
+        warnings.append(Notice("old-result", "Its files have changed since it was segmented."))
+    return Entry(scan, task.person, task.session, facts, dict(scan.volumes), warnings)
 
 
 def _has_correction(entry: Entry) -> bool:
-    return entry.scan.status == "ok" and entry.scan.correction.exists()
+    usable = all(warning.name != UNUSABLE for warning in entry.warnings)
+    return usable and entry.scan.status == "ok" and entry.scan.correction.exists()
 
 
 def _correct(entry: Entry) -> None:
@@ -102,7 +114,7 @@ def _correct(entry: Entry) -> None:
         entry.corrected = True
     except InputError as error:
         message = f"The volumes are the automatic ones. {error}"
-        entry.warnings.append(Notice("unusable-correction", message))
+        entry.warnings.append(Notice(UNUSABLE, message))
 
 
 def _warnings(lines: list[Line], strays: set[str], source: Path) -> Iterator[Notice]:
@@ -112,10 +124,11 @@ def _warnings(lines: list[Line], strays: set[str], source: Path) -> Iterator[Not
     for name, count, what in [
         ("failed", statuses["failed"], "failed, and have no volumes"),
         ("missing", statuses["missing"], "have not been run"),
+        ("old-result", warned["old-result"], "have changed. Run the participant level again"),
         ("need-a-look", looks, "have warnings or outlying values, and no mark"),
         ("other-sequences", warned["other-sequences"], "have other sequences than most"),
         ("other-settings", warned["other-settings"], "have other settings or another version"),
-        ("unusable-correction", warned["unusable-correction"], "have an unusable correction"),
+        (UNUSABLE, warned[UNUSABLE], "have an unusable correction"),
     ]:
         if count:
             yield Notice(name, f"{count} of {len(lines)} scans {what}.")
@@ -132,65 +145,17 @@ def _ageless(entries: list[Entry]) -> Iterator[Notice]:
         yield Notice("no-age", f"{message} {ageless[0].scan.name}. They are not drawn against age.")
 
 
-def _column(name: str, unit: str | None) -> str:
-    return name if name.endswith(UNITLESS) else f"{name}_{unit}"
-
-
-def _rounded(value: float | None, digits: int = 4) -> float | None:
-    return None if value is None else round(value, digits) + 0
-
-
-def _link(entry: Entry, root: Path) -> str | None:
-    report = entry.scan.files.get("report.html")
-    return report.relative_to(root).as_posix() if report else None
-
-
-def _rows(entries: list[Entry], root: Path) -> list[dict[str, Any]]:
-    """Every row has every column, in one order whichever scans failed."""
-    parts = [_parts(entry, root) for entry in entries]
-    columns = [
-        dict.fromkeys(key for part in same for key in part) for same in zip(*parts, strict=True)
-    ]
-    ours = {key.lower() for keys in columns[:-1] for key in keys}
-    rows = []
-    for *own, facts in parts:
-        row = {key: part.get(key) for part, keys in zip(own, columns, strict=False) for key in keys}
-        rows.append(row | {"given_" * (key in ours) + key: facts.get(key) for key in columns[-1]})
-    return rows
-
-
-def _parts(entry: Entry, root: Path) -> list[dict[str, Any]]:
-    scan, facts = entry.scan, dict(entry.facts)
-    automatic = {name: v for name, v in scan.volumes.items() if v != entry.volumes[name]}
-    return [
-        {
-            "participant_id": f"sub-{entry.person}",
-            "session_id": entry.session and f"ses-{entry.session}",
-            "scan": scan.name,
-            "status": scan.status,
-            "mark": scan.mark,
-            "corrected": "yes" if entry.corrected else "no",
-        },
-        {_column(name, scan.unit): _rounded(size) for name, size in entry.volumes.items()},
-        {_column(f"automatic_{name}", scan.unit): _rounded(v) for name, v in automatic.items()},
-        {"baseline": f"ses-{entry.baseline}"} if entry.baseline else {},
-        {f"{name}_change_percent": _rounded(v, 3) for name, v in entry.changes.items()},
-        {
-            CONTRAST: entry.value(CONTRAST),
-            "sequences": entry.sequences or None,
-            "scanner": facts.pop("scanner"),
-            "warnings": " ".join(dict.fromkeys(w.name for w in entry.warnings)) or None,
-            "cause": scan.cause and " ".join(scan.cause.split()),
-            "note": scan.note and " ".join(scan.note.split()),
-            "report": _link(entry, root),
-        },
-        facts,
-    ]
+def _undated(entries: list[Entry]) -> Iterator[Notice]:
+    followed = {entry.person for entry in entries if entry.baseline}
+    dates = (entry.date for entry in entries if entry.person in followed and entry.date)
+    if unread := next((date for date in dates if not ISO_DATE.match(date)), None):
+        message = f"Dates such as {unread} were not used to find a person's first session."
+        yield Notice("unread-date", f"{message} Write them as in 2024-01-31.")
 
 
 def _line(entry: Entry, root: Path) -> Line:
     scan = entry.scan
-    state = scan.name, _link(entry, root), scan.status, scan.cause, scan.mark, entry.corrected
+    state = scan.name, report_link(entry, root), scan.status, scan.cause, scan.mark, entry.corrected
     return Line(*state, entry.warnings, entry.oddness)
 
 
@@ -201,5 +166,5 @@ def _measures(entries: list[Entry], names: tuple[str, ...]) -> Iterator[Measure]
     for name in names:
         shown = [e.value(name) if e.counts and e.scan.unit == unit else None for e in entries]
         if not np.isnan(values := np.array(shown, float)).all():
-            own_unit = unit if _column(name, unit).endswith(f"_{unit}") else None
+            own_unit = unit if column(name, unit).endswith(f"_{unit}") else None
             yield Measure(name, own_unit, values, ages, age_line(ages, values))

@@ -54,6 +54,9 @@ class Place:
             entities, suffix = {"ce": "enhanced", **entities}, "T1w"
         return self.folder / str(Name(entities, suffix, own.extension))
 
+    def correction(self, suffix: str) -> Path:
+        return self.path(f"desc-manual_dseg{suffix}")
+
     def read(self, name: str) -> dict[str, Any] | None:
         path = self.path(name)
         return read_json(path) if path.exists() else None
@@ -65,6 +68,7 @@ class Place:
 def create(root: Path, job: str) -> None:
     """Make the folder, or check that it is a cohort's with this job."""
     if not (root / DESCRIPTION).exists():
+        # Asked again, since another run may have begun here meanwhile.
         if any(root.glob("sub-*/**/*.nii*")) and not (root / DESCRIPTION).exists():
             raise InputError(f"{root} holds scans that are not a cohort's results. Choose another.")
         description = {

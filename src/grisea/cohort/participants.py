@@ -14,7 +14,8 @@ from grisea.api.method import MODEL
 from grisea.cohort import layout
 from grisea.cohort.jobs import Job, job_named
 from grisea.cohort.outputs import checked_outputs
-from grisea.cohort.scans import Labels, Task, find_tasks, unused_columns
+from grisea.cohort.scans import Labels, find_tasks, passed_over
+from grisea.cohort.task import Task
 from grisea.cohort.work import Outcome, Plan, fail, is_current, work
 from grisea.cohort.workers import DIED, killed_its_worker, worker_count, workers
 from grisea.errors import InputError, Notice
@@ -75,7 +76,9 @@ def run_participants(
         done=tuple(outcome.name for outcome in every if outcome.status == "done"),
         kept=tuple(outcome.name for outcome in every if outcome.status == "kept"),
         failed={outcome.name: outcome.cause for outcome in every if outcome.cause},
-        warnings=unused_columns(tasks),
+        warnings=tuple(
+            passed_over(Path(source).expanduser(), tasks, not (participants or sessions))
+        ),
     )
 
 

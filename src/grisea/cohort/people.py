@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from grisea.cohort.scans import Task, label
+from grisea.cohort.task import Task, label
 from grisea.errors import InputError
 from grisea.io.bids import Sidecars
 from grisea.io.listing import read_people
@@ -17,15 +17,15 @@ PARTICIPANTS = "participants.tsv"
 def facts_of(source: Path, tasks: list[Task]) -> Iterator[Row]:
     """A session's own value, such as its age, overrules the person's."""
     root = source if source.is_dir() else source.parent
-    labels = [task.entities["sub"] for task in tasks]
+    labels = [label(task.person, "sub") for task in tasks]
     # A spreadsheet drops leading zeros.
-    known = {text: text for text in labels}
-    known = {text.lstrip("0") or "0": text for text in labels if text.isdecimal()} | known
+    known = {text.lstrip("0") or "0": text for text in labels if text.isdecimal()}
+    known |= {text: text for text in labels}
     sidecars, indexed = Sidecars(root), cache(partial(_indexed, known=known))
     for task in tasks:
-        person, session = task.entities["sub"], task.entities.get("ses")
+        person, session, folder = task.label("sub"), task.label("ses"), f"sub-{task.person}"
         facts = {"scanner": _scanner(sidecars, task)}
-        tables = [root / PARTICIPANTS, root / f"sub-{person}" / f"sub-{person}_sessions.tsv"]
+        tables = [root / PARTICIPANTS, root / folder / f"{folder}_sessions.tsv"]
         for rows in (indexed(path) for path in tables if path != source):
             for key in [(person, None), (None, session), (person, session)]:
                 facts = _overruled(facts, rows.get(key, {}))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from grisea.api.choice import check_choice
+from grisea.cohort.corrections import correction_warnings
 from grisea.cohort.layout import FAILURE, MARK, Place, job_of
 from grisea.errors import InputError, Notice
 from grisea.io.bids import Name, joined, naturally
@@ -77,7 +78,8 @@ def scan_at(place: Place) -> CohortScan:
     warnings = [Notice(**warning) for warning in provenance.get("warnings", ())]
     if record and marked and marked.get("of") != _identity(provenance):
         warnings.append(Notice("old-mark", "The result has changed since it was marked."))
-    files = record.get("files", {})
+    files, correction = record.get("files", {}), place.correction(record.get("suffix", ".nii.gz"))
+    warnings += correction_warnings(correction, record)
     return CohortScan(
         name=joined(place.entities),
         status="failed" if failure else "ok" if record else "missing",
@@ -88,7 +90,7 @@ def scan_at(place: Place) -> CohortScan:
         warnings=tuple(warnings),
         mark=marked.get("mark"),
         note=marked.get("note") or None,
-        correction=place.path("desc-manual_dseg" + record.get("suffix", ".nii.gz")),
+        correction=correction,
         provenance=provenance,
     )
 

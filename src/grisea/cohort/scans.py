@@ -1,35 +1,21 @@
 """From a BIDS folder or a table to the scans to segment, each with its files."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
 from grisea.cohort.jobs import Job
+from grisea.cohort.pairing import from_bids
+from grisea.cohort.task import Task, label
 from grisea.errors import InputError, Notice
-from grisea.io.bids import SEQUENCE_NAMES, Filters, Name, joined, read_filters
-from grisea.io.listing import anat_folders, files_of, read_people, scans_in, subject_folders
+from grisea.io.bids import SEQUENCE_NAMES, read_filters
+from grisea.io.listing import files_of, read_people, subject_folders
 from grisea.io.sources import existing
 from grisea.io.table import Row
 
 MASKS = ("mask", "exclude")
 Labels = str | Iterable[str] | None
-
-
-@dataclass(frozen=True)
-class Task:
-    """One result to make."""
-
-    entities: dict[str, str]
-    files: dict[str, Path]  # by sequence or mask; or by echo, from "echo-2" on
-    problem: str | None = None  # why it cannot be run
-    facts: Row = field(default_factory=dict)  # its row's other columns
-
-    @property
-    def name(self) -> str:
-        return joined(self.entities)
 
 
 def find_tasks(
@@ -42,14 +28,14 @@ def find_tasks(
     path = existing(source).absolute()
     wanted = {"sub": _labels(participants, "sub"), "ses": _labels(sessions, "ses")}
     if path.is_dir():
-        tasks = list(_from_bids(path, job, wanted["sub"], read_filters(bids_filter_file)))
+        tasks = list(from_bids(path, job, wanted["sub"], read_filters(bids_filter_file)))
     elif bids_filter_file is not None:
         raise InputError(f"--bids-filter-file is for a BIDS folder, and {path.name} is a table.")
     else:
         tasks = _from_table(path, job)
     for key, labels in wanted.items():
-        tasks = [task for task in tasks if not labels or task.entities.get(key) in labels]
-        if absent := labels - {task.entities.get(key) for task in tasks}:
+        tasks = [task for task in tasks if not labels or task.label(key) in labels]
+        if absent := labels - {task.label(key) for task in tasks}:
             raise InputError(
                 f"{path.name} has no scan to segment for {key}-{min(absent)}. Check the label."
             )
@@ -63,74 +49,23 @@ def find_tasks(
     return tasks
 
 
-def unused_columns(tasks: list[Task]) -> tuple[Notice, ...]:
+def passed_over(source: Path, tasks: list[Task], everyone: bool) -> Iterator[Notice]:
+    """What the source holds and no task uses. `everyone` is false if only some were asked for."""
     columns = {key for task in tasks for key, text in task.facts.items() if ".nii" in str(text)}
     remedy = f"A scan's column is one of {', '.join([*SEQUENCE_NAMES, *MASKS])}."
-    return tuple(
-        Notice("unused-column", f"The files in the column {column!r} were not used. {remedy}")
-        for column in sorted(columns)
-    )
-
-
-def label(text: str, key: str) -> str:
-    """Only what BIDS allows in a name. Accents go, and other scripts are spelled in Punycode."""
-    bare = re.sub(rf"(?i)^{key}-|(?<=\d)\.0$", "", text)
-    letters = re.sub(r"[^\w+]|_", "", unicodedata.normalize("NFKD", bare))
-    return letters.encode("punycode").decode().replace("-", "")
+    for column in sorted(columns):
+        yield Notice("unused-column", f"The files in the column {column!r} were not used. {remedy}")
+    found = {f"sub-{task.person}" for task in tasks}
+    if everyone and (
+        idle := [one.name for one in subject_folders(source) if one.name not in found]
+    ):
+        message = f"There is no scan to segment for {len(idle)} of the participants, such as"
+        yield Notice("no-scan", f"{message} {idle[0]}. Check their anat folders, and any filter.")
 
 
 def _labels(given: Labels, key: str) -> set[str]:
     texts = [given] if isinstance(given, str) else given or ()
     return {label(word, key) for text in texts for word in str(text).split(",")}
-
-
-def _from_bids(root: Path, job: Job, labels: set[str], filters: Filters) -> Iterator[Task]:
-    for subject in subject_folders(root):
-        if labels and subject.name.removeprefix("sub-") not in labels:
-            continue
-        for anat in anat_folders(subject):
-            place = dict(part.split("-", 1) for part in anat.parent.relative_to(root).parts)
-            found = scans_in(anat)
-            kept = {
-                key: [path for path in found[key] if Name.parse(path.name).passes(wanted)]
-                for key in job.sequences
-                if key in found and (wanted := filters.get(key, {})) is not None
-            }
-            if kept:
-                yield from _of_session(place, kept, job)
-
-
-def _of_session(place: dict[str, str], scans: dict[str, list[Path]], job: Job) -> Iterator[Task]:
-    """A task for each run of the first sequence."""
-    (first, leads), *others = scans.items()
-    runs: dict[str, list[Path]] = {}
-    for path in leads:
-        entities = {**Name.parse(path.name).entities, **place}
-        left_out = ("part", "echo") if job.alone else ("part",)
-        name = joined({key: value for key, value in entities.items() if key not in left_out})
-        runs.setdefault(name, []).append(path)
-    for name, paths in runs.items():
-        keys = [first, *(f"echo-{number}" for number in range(2, len(paths) + 1))]
-        task = Task(dict(Name.parse(name + "_").entities), dict(zip(keys, paths, strict=True)))
-        if len({Name.parse(path.name).value("echo") for path in paths}) < len(paths):
-            task = replace(task, problem=_unclear(paths, f"could each be {name}"))
-        for key, candidates in () if job.alone else others:
-            task = _paired(task, key, candidates)
-        yield task
-
-
-def _paired(task: Task, key: str, candidates: list[Path]) -> Task:
-    """With the scan of the same run, or else with the only one."""
-    run = Name(task.entities, "", "").value("run")
-    chosen = [path for path in candidates if Name.parse(path.name).value("run") == run]
-    chosen = chosen or candidates
-    if len(chosen) > 1:
-        return replace(task, problem=_unclear(chosen, f"could each go with {task.name}"))
-    return replace(task, files=task.files | {key: chosen[0]}) if chosen else task
-
-
-def _unclear(paths: list[Path], what: str) -> str:
-    return f"{' and '.join(path.name for path in paths)} {what}. Choose with --bids-filter-file."
 
 
 def _from_table(path: Path, job: Job) -> list[Task]:
@@ -147,8 +82,9 @@ def _from_table(path: Path, job: Job) -> list[Task]:
             problem = f"The {job.name} job takes no {unusable[0]}. Empty that column."
         used = {*SEQUENCE_NAMES, *MASKS, "participant_id", "session", "run"}
         facts = {column: text for column, text in row.items() if column not in used}
-        task = Task(_entities(row, sequences, place), files, problem, facts)
-        if (typed := row.get("participant_id")) and not typed.endswith(task.entities["sub"]):
+        entities = _entities(row, sequences, place)
+        task = Task(entities["sub"], entities.get("ses"), entities, files, problem, facts)
+        if (typed := row.get("participant_id")) and not typed.endswith(task.person):
             facts["participant_id"] = typed
         if tasks.setdefault(task.name.lower(), task) is not task:  # some disks ignore case
             raise InputError(

@@ -20,6 +20,7 @@ OUTLIER_Z = 3.5  # Iglewicz and Hoaglin's bound on the robust z-score
 MIN_SCANS, MIN_FOR_AGE = 8, 20  # fewer give no usable spread, or no usable line against age
 MIN_SPREAD = 0.005  # of the median: scans that are nearly copies make no outlier of the next one
 FIRST_SESSIONS = ("pre", "base", "bl", "before", "screen")  # which sort after "post" or "2"
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 CONTRAST = "contrast_to_noise"
 
 
@@ -51,6 +52,10 @@ class Entry:
         return float(match[1]) if match else None
 
     @property
+    def date(self) -> str:
+        return self.facts.get("acq_time") or self.facts.get("date") or ""
+
+    @property
     def sequences(self) -> str:
         keys = self.scan.provenance.get("cohort", {}).get("inputs", ())
         return "+".join(key for key in keys if key in SEQUENCE_NAMES)
@@ -80,17 +85,15 @@ def add_changes(entries: list[Entry]) -> None:
 
 def _first(own: list[Entry]) -> Entry:
     """By ISO date where all have one, then by age, then by the session's label."""
-    dates = [entry.facts.get("acq_time") or entry.facts.get("date") or "" for entry in own]
-    dated = all(re.match(r"\d{4}-\d\d-\d\d", date) for date in dates)
+    dated = all(ISO_DATE.match(entry.date) for entry in own)
     aged = all(entry.age is not None for entry in own)
 
-    def order(pair: tuple[Entry, str]) -> tuple[Any, ...]:
-        entry, date = pair
+    def order(entry: Entry) -> tuple[Any, ...]:
         label = str(entry.session).lower()
         is_later = not label.startswith(FIRST_SESSIONS)
-        return dated and date, aged and entry.age, is_later, naturally(label)
+        return dated and entry.date, aged and entry.age, is_later, naturally(label)
 
-    return min(zip(own, dates, strict=True), key=order)[0]
+    return min(own, key=order)
 
 
 def flag_outliers(entries: list[Entry], names: tuple[str, ...]) -> None:
@@ -150,7 +153,9 @@ def flag_unlike(entries: list[Entry]) -> None:
     usable = [entry for entry in entries if entry.counts]
 
     def settings(entry: Entry) -> str:
-        return str(entry.scan.provenance["cohort"]["settings"] | {"outputs": None})
+        return str(
+            sorted((entry.scan.provenance["cohort"]["settings"] | {"outputs": None}).items())
+        )
 
     for kind, key in [("sequences", lambda entry: entry.sequences), ("settings", settings)]:
         counts = Counter(map(key, usable))

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from grisea.errors import InputError
 from grisea.io.sources import existing
@@ -33,6 +33,7 @@ SEQUENCE_OF = {name: key for key, names in SEQUENCE_NAMES.items() for name in na
 # Filter files are shared with other apps, whose keys these are.
 FOREIGN_FILTERS = ("bold", "sbref", "fmap", "roi", "mask", "dwi", "pet", "asl")
 
+T = TypeVar("T")
 Filters = dict[str, dict[str, list[Any]] | None]  # by sequence and entity; None leaves it out
 
 
@@ -74,6 +75,11 @@ def comparable(key: str, value: Any) -> str | int | None:
         return None
     text = str(value).strip().removesuffix(".0")
     return int(text) if key in INDICES and text.isdecimal() else text.lstrip(".")
+
+
+def best_echo(sequence: str, echoes: Sequence[T]) -> T:
+    """The last has the most T2 contrast, and the first the least."""
+    return echoes[-1 if sequence in ("t2", "t2star", "flair") else 0]
 
 
 def naturally(text: str) -> list[Any]:

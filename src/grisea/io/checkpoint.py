@@ -7,19 +7,15 @@ from zipfile import BadZipFile
 import numpy as np
 
 from grisea.image import Array
-from grisea.io.folder import writing
+from grisea.io.folder import replacing
 
 CHECKPOINT = ".grisea-checkpoint.npz"
 
 
 def write_checkpoint(folder: Path, key: str, arrays: Mapping[str, Array]) -> None:
     """`key` stands for all that the work depends on: the inputs, the settings and the version."""
-    draft = folder / f"{CHECKPOINT}.partial"
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            np.savez(file, key=key, **arrays)  # type: ignore[arg-type]
-        draft.replace(folder / CHECKPOINT)
+    with replacing(folder / CHECKPOINT) as draft:
+        np.savez(draft, key=key, **arrays)  # type: ignore[arg-type]
 
 
 def read_checkpoint(folder: Path, key: str) -> dict[str, Array] | None:

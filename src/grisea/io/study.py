@@ -3,6 +3,7 @@
 from os import PathLike
 
 from grisea.errors import InputError
+from grisea.io.bids import best_echo
 from grisea.io.dicom.sequence import SEQUENCES
 from grisea.io.dicom.series import Contents, Series, open_contents
 from grisea.io.scan import Scan, to_scan
@@ -63,8 +64,7 @@ def _by_request(contents: Contents, request: str) -> dict[str, list[Series]]:
 
 
 def _choose(contents: Contents, sequence: str, candidates: list[Series]) -> Series:
-    """Among echoes, the last has the most T2 contrast and the first the least."""
     if not contents.are_echoes(candidates):
         numbers = ", ".join(one.number for one in candidates)
         raise contents.refusal(f"has more than one {sequence} series ({numbers})", REMEDY)
-    return candidates[-1 if sequence in ("t2", "t2star", "flair") else 0]
+    return best_echo(sequence, candidates)

@@ -71,7 +71,8 @@ def _split(path: Path) -> tuple[list[tuple[int, list[str]]], str]:
     """The numbered lines that are not empty, by the delimiter that gives most of them one width."""
     with reading(path.name):
         try:
-            text = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+            with path.open(encoding="utf-8-sig") as file:
+                text = file.readlines()
         except UnicodeDecodeError as error:
             raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8.") from error
         delimiter = max(DELIMITERS, key=lambda delimiter: _regular_lines(text, delimiter))
