@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from grisea.parallel import each, in_blocks, in_columns, using_threads
+from grisea.parallel import each, in_blocks, in_columns, together, using_threads
 
 
 def test_blocks_cover_the_range_in_order():
@@ -34,6 +34,22 @@ def test_a_failure_waits_for_the_rest():
     with using_threads(2), pytest.raises(KeyError):
         each(work, range(2))
     assert done == [1]
+
+
+def test_the_first_failure_is_raised_whichever_comes_sooner():
+    def late():
+        time.sleep(0.05)
+        raise KeyError
+
+    with using_threads(2), pytest.raises(KeyError):
+        together(late, lambda: [][0])
+
+
+def test_the_first_call_gets_the_thread_that_the_second_leaves():
+    both = threading.Barrier(2, timeout=30)
+    with using_threads(2):
+        arrivals, _ = together(lambda: each(lambda _: both.wait(), range(2)), int)
+    assert sorted(arrivals) == [0, 1]
 
 
 def test_columns_come_back_in_place():

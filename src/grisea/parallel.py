@@ -5,11 +5,12 @@ thread count never changes an answer.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -75,21 +76,55 @@ def using_threads(count: int | None) -> Iterator[None]:
 
 
 @cache
-def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """One pool per size and process, since threads do not survive a fork."""
-    # Work that is already on the pool stays on its thread: waiting for the pool would deadlock.
-    return ThreadPoolExecutor(count, "grisea", initializer=_threads.set, initargs=(1,))
+def _helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """All but one of `count` threads. Each process has its own, as none survives a fork."""
+    return ThreadPoolExecutor(count - 1, "grisea", initializer=_threads.set, initargs=(count,))
+
+
+def together(*calls: Callable[[], Any]) -> list[Any]:
+    """The results of a few calls. The first may use the threads that the others leave idle.
+
+    If several fail, the earliest in the list raises its error, whichever failed sooner.
+    """
+    count = _threads.get() or usable_cores()
+    if count == 1:
+        return [call() for call in calls]
+    outcomes: list[Future[Any]] = [Future() for _ in calls]
+    jobs, helpers = list(zip(calls, outcomes, strict=True)), _helpers(count, os.getpid())
+    waiting = deque(jobs[1:])
+    asked = [helpers.submit(_work_off, waiting) for _ in jobs[1:count]]
+    try:
+        _work_off(deque(jobs[:1]))
+        _work_off(waiting)
+    finally:
+        waiting.clear()
+        for helper in asked:  # none is left running, and none that is busy elsewhere is awaited
+            if not helper.cancel():
+                helper.result()
+    return [outcome.result() for outcome in outcomes]
+
+
+def _work_off(waiting: deque[tuple[Callable[[], Any], Future[Any]]]) -> None:
+    with suppress(IndexError):
+        while True:
+            call, outcome = waiting.popleft()
+            try:
+                outcome.set_result(call())
+            except Exception as error:
+                outcome.set_exception(error)
 
 
 def each(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`map` on the threads."""
+    """`map` on the threads. Of several items, each keeps to one thread."""
+
+    def alone(item: T) -> R:
+        _threads.set(1)
+        return function(item)
+
     items = list(items)
-    count = _threads.get() or usable_cores()
-    if count == 1 or len(items) < 2:
-        return [function(item) for item in items]
-    futures = [_pool(count, os.getpid()).submit(function, item) for item in items]
-    wait(futures)  # if one fails, none is left running
-    return [future.result() for future in futures]
+    if len(items) == 1:
+        return [function(items[0])]
+    return together(*(partial(copy_context().run, alone, item) for item in items))
 
 
 def in_blocks(function: Callable[..., R], length: int, step: int, *arguments: Any) -> list[R]:

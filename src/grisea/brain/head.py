@@ -1,9 +1,7 @@
 """One head's sequences, aligned on one grid and placed in the atlas."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from grisea.filters.regions import fill_holes
 from grisea.image import Array, Box, Image, indices, transform, translation
 from grisea.model.sample import Sample
 from grisea.model.template import Template
-from grisea.parallel import each
+from grisea.parallel import together
 
 # The work is confined to a box that reaches this far beyond the atlas's inner skull.
 MARGIN_MM = 13.0
@@ -70,8 +68,7 @@ def assemble(
     """Place the first image in the atlas, and bring the others and the masks onto its grid."""
     (name, whole), *others = images.items()
     # Loading the atlas and the kernels holds the interpreter, which the scan's arithmetic does not.
-    tasks: list[Callable[[], Image]] = [partial(without_background, whole), intracranial]
-    first, _ = each(call, tasks)
+    first, _ = together(partial(without_background, whole), intracranial)
     world_to_atlas = find_pose(trimmed(first), oriented)
     brain = _brain_points(world_to_atlas)
     box = _box(first, brain)

@@ -48,8 +48,8 @@ def guess_pixel_mm(picture: Image) -> float:
     """The pixel size that gives the head in a picture a typical width."""
     from scipy import ndimage
 
-    head = fill_holes(largest_region(blur(picture.data, np.full(3, 2)) > 0.5 * picture.data.mean()))
-    radius = ndimage.distance_transform_edt(np.pad(head[..., 0], 1)).max()
+    solid = blur(picture.data, np.full(3, 2))[..., 0] > 0.5 * picture.data.mean()
+    radius = ndimage.distance_transform_edt(np.pad(fill_holes(largest_region(solid)), 1)).max()
     return float(SECTION_WIDTH_MM / max(2 * radius, 1))
 
 

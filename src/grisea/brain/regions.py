@@ -4,6 +4,7 @@ import numpy as np
 
 from grisea.brain.atlas import Region, load_regions
 from grisea.image import Array, transform
+from grisea.parallel import each
 
 RIGHT = len(Region)  # added to the code of a voxel on the right
 
@@ -23,7 +24,8 @@ def in_region(codes: Array, region: Region) -> Array:
 
 def regional_sums(codes: Array, shares: Array) -> Array:
     """CSF, GM and WM x left and right x regions."""
-    return np.reshape([np.bincount(codes, row, 2 * RIGHT) for row in shares], (3, 2, RIGHT))
+    bins = codes.astype(np.intp)
+    return np.reshape(each(lambda row: np.bincount(bins, row, 2 * RIGHT), shares), (3, 2, RIGHT))
 
 
 def regional_sizes(sums: Array, oriented: bool) -> dict[str, float | None]:

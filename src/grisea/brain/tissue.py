@@ -18,9 +18,10 @@ from grisea.brain.regions import regional_sums
 from grisea.brain.segmentation import LESION_CODE, Distribution, Segmentation, label_codes
 from grisea.brain.standard import Normalization
 from grisea.brain.ventricles import widen_ventricles
-from grisea.brain.voxels import at_every_voxel
+from grisea.brain.voxels import Voxels, at_every_voxel
 from grisea.errors import Notice
 from grisea.image import Array, Image, uncrop
+from grisea.parallel import each, together
 
 # Two shares that differ by less than the noise, or at most by this, are a tie.
 MAX_TIE = 0.12
@@ -35,14 +36,18 @@ def segment(head: Head, progress: Progress) -> Segmentation:
     progress("Measuring")
     bias = gains(fitted)
     cut = quality.cut_warnings(figures)
-    sizes_ml = maps["fractions"][GM:].sum((1, 2, 3), dtype=float) * head.grid.voxel_ml
+    images, distributions, sizes = together(
+        lambda: each(lambda name: corrected(head.on_whole_grid(name), bias[name]), bias),
+        lambda: _distributions(fitted),
+        lambda: maps["fractions"][GM:].sum((1, 2, 3), dtype=float),
+    )
     warp = np.stack(list(fitted.fit.warp.field.values), 3)
     lattice = fitted.fit.problem.sample.lattice
     return Segmentation(
         **maps,
-        corrected={name: corrected(head.on_whole_grid(name), gain) for name, gain in bias.items()},
+        corrected=dict(zip(bias, images, strict=True)),
         gains=bias,
-        distributions=_distributions(fitted),
+        distributions=distributions,
         normalization=Normalization(head.world_to_atlas, Image(warp, lattice.affine)),
         stripped=head.given_mask is not None,
         partial=bool(cut),
@@ -51,7 +56,7 @@ def segment(head: Head, progress: Progress) -> Segmentation:
             *cut,
             *quality.fit_warnings(figures),
             *quality.contrast_warnings(list(head.sequences), means),
-            *(() if cut else quality.volume_warnings(*sizes_ml)),
+            *(() if cut else quality.volume_warnings(*sizes * head.grid.voxel_ml)),
         ),
         details=quality.details(figures),
     )
@@ -79,28 +84,40 @@ def _fit(head: Head, progress: Progress) -> tuple[HeadFit, quality.Quality]:
 def _tissue_maps(fitted: HeadFit) -> tuple[dict[str, Any], Array]:
     """The fields of a `Segmentation` that map the brain, and the pure sources' means."""
     head, voxels = fitted.head, at_every_voxel(fitted)
-    belief = classify(fitted, voxels)
-    plausible = could_be_cortex(voxels, belief)
-    inside = brain_mask(head, voxels, belief, plausible)
+    inside, shares, means = _mask_and_shares(fitted, voxels)
     kept = inside if head.excluded is None else inside & ~voxels.pick(head.excluded)
-    unmixer = unmixer_for(fitted, voxels, belief)
-    shares = unmix(unmixer, voxels, belief, plausible)
-    del belief, plausible  # before the dense maps take their memory
     shares *= kept
     widen_ventricles(voxels, shares)
     lesions = take_lesions(fitted, voxels, shares)
-    labels = voxels.on_grid(label_codes(_winners(shares, fitted), kept))
+    fractions, labels, mask, regional = together(
+        lambda: voxels.on_grid(shares),
+        lambda: voxels.on_grid(label_codes(_winners(shares, fitted), kept)),
+        lambda: voxels.on_grid(kept),
+        lambda: regional_sums(voxels.codes, shares),
+    )
     labels.ravel()[lesions.flat[lesions.shares > 0.5]] = LESION_CODE
     maps = {
         "box": voxels.box_in(head),
-        "mask": voxels.on_grid(kept),
-        "fractions": voxels.on_grid(shares),
+        "mask": mask,
+        "fractions": fractions,
         "labels": labels,
         "lesions": lesions,
-        "regional": regional_sums(voxels.codes, shares),
+        "regional": regional,
         "excluded_voxels": np.count_nonzero(inside) - np.count_nonzero(kept),
     }
-    return maps, unmixer.mixture.means
+    return maps, means
+
+
+def _mask_and_shares(fitted: HeadFit, voxels: Voxels) -> tuple[Array, Array, Array]:
+    belief = classify(fitted, voxels)
+    plausible, unmixer = together(
+        lambda: could_be_cortex(voxels, belief), lambda: unmixer_for(fitted, voxels, belief)
+    )
+    shares, inside = together(
+        lambda: unmix(unmixer, voxels, belief, plausible),
+        lambda: brain_mask(fitted.head, voxels, belief, plausible),
+    )
+    return inside, shares, unmixer.mixture.means
 
 
 def _winners(shares: Array, fitted: HeadFit) -> Array:

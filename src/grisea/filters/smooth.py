@@ -17,6 +17,8 @@ def along_axes(volume: Array, matrices: Sequence[Array]) -> Array:
     *lead, x, y, z = volume.shape
     if volume.size < SMALL and len(first) * len(second) * len(third) < SMALL:
         volume = (first @ volume.reshape(*lead, x, y * z)).reshape(*lead, len(first), y, z)
+        if z == len(third) == 1:  # a slice: one matrix product, not one for each row
+            return (volume[..., 0] @ (third * second).T)[..., None]
         return second @ volume @ third.T
     out = np.empty((*lead, len(first), len(second), len(third)), np.float32)
 

@@ -5,6 +5,7 @@ sufficient statistics. Missing channels are marginalised exactly.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -70,6 +71,12 @@ def expect(
     return result
 
 
+@cache
+def _products(channels: int) -> tuple[Array, ...]:
+    """The two factors of each product of (1, y) with itself."""
+    return np.triu_indices(channels + 1)
+
+
 def _coefficients(mixture: Mixture, seen: Array) -> Array:
     """Gaussians x products: the log of weight x density, over the channels `seen`."""
     means, covariances = mixture.gaussians
@@ -77,7 +84,7 @@ def _coefficients(mixture: Mixture, seen: Array) -> Array:
     centering = centering_matrices(means)
     form = -0.5 * centering.swapaxes(1, 2) @ np.linalg.solve(covariances, centering)
     form[:, 0, 0] += np.log(mixture.weights) - 0.5 * np.linalg.slogdet(2 * np.pi * covariances)[1]
-    rows, columns = np.triu_indices(len(seen) + 1)
+    rows, columns = _products(len(seen))
     return np.ascontiguousarray(form[:, rows, columns] * np.where(rows == columns, 1, 2), F)
 
 
@@ -85,8 +92,10 @@ def _completed(mixture: Mixture, seen: Array, sums: Array) -> Array:
     """Moments over all channels, with the unseen ones at their expectation given the seen."""
     means, covariances = mixture.gaussians
     moments = np.zeros((len(sums), len(seen) + 1, len(seen) + 1))
-    rows, columns = np.triu_indices(len(seen) + 1)
+    rows, columns = _products(len(seen))
     moments[:, rows, columns] = moments[:, columns, rows] = sums
+    if len(seen) == means.shape[1]:
+        return moments
     cross = covariances[:, seen]
     slopes = np.linalg.solve(cross[:, :, seen], cross).swapaxes(1, 2)
     predict = np.concatenate([means[..., None] - slopes @ means[:, seen, None], slopes], 2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from grisea.filters.smooth import along_axes
 from grisea.image import Array, Image
+from grisea.parallel import together
 
 CG_STEPS = 6
 
@@ -75,15 +76,15 @@ class SmoothField:
         `gradient` and `curvature` are components x N, at `nodes`. The normal equations are solved
         by preconditioned conjugate gradients, so that no points x cosines matrix is ever built.
         """
-        slope, weight = np.zeros((2, *self.values.shape), np.float32)
-        for dense, sparse in zip((*slope, *weight), (*gradient, *curvature), strict=True):
-            dense.ravel()[nodes] = sparse
-        residual = along_axes(slope, [basis.T for basis in self.bases])
-        residual -= penalty * self.coefficients
         # The curvature is pooled into cells that just resolve the shortest wave.
         pools = [_pooling(*basis.shape) for basis in self.bases]
         bases = [p @ b / p.sum(1, keepdims=True) for p, b in zip(pools, self.bases, strict=True)]
-        weight, transposed = along_axes(weight, pools), [basis.T for basis in bases]
+        transposed = [basis.T for basis in bases]
+        residual, weight = together(
+            lambda: along_axes(self._dense(nodes, gradient), [basis.T for basis in self.bases]),
+            lambda: along_axes(self._dense(nodes, curvature), pools),
+        )
+        residual -= penalty * self.coefficients
         diagonal = along_axes(weight, [basis**2 for basis in transposed]) + penalty + 1e-12
         step, direction = np.zeros_like(residual), np.zeros_like(residual)
         previous: Array = np.ones(1, np.float32)
@@ -97,6 +98,12 @@ class SmoothField:
             step += length * direction
             residual -= length * image
         return step
+
+    def _dense(self, nodes: Array, values: Array) -> Array:
+        dense = np.zeros((len(values), *map(len, self.bases)), np.float32)
+        for component, sparse in zip(dense, values, strict=True):
+            component.ravel()[nodes] = sparse
+        return dense
 
 
 def _cosines(length: int, count: int) -> Array:

@@ -68,7 +68,8 @@ class Mixture:
         """
         values = np.where(np.isnan(values), np.nanmedian(values, 1, keepdims=True), values)
         order = np.argsort(values.sum(0), kind="stable")
-        values, belief = values[:, order], priors[:, order].astype(float) ** 3 + 1e-9
+        values, priors = values.take(order, 1), priors.take(order, 1).astype(float)
+        belief = priors * priors * priors + 1e-9
         owners = np.array(design.owners)
         members = belief[owners]
         for owner in np.unique(owners):

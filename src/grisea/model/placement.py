@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from grisea.align.resample import sample, sample_with_gradient
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image, indices, transform
 from grisea.model.template import Template
+from grisea.parallel import each
 
 BINS = 20
 # Spacing in mm, points compared, starts still in the race, and degrees of freedom.
@@ -30,13 +32,10 @@ def place(image: Image, template: Template, starts: Sequence[Array], inner: slic
     """
     classes = template.classes_first(FINEST_MM)
     race = [_Candidate(start, np.zeros(9)) for start in starts]
-    for spacing_mm, count, survivors, dof in LEVELS:
-        extra_mm = 0.5 * np.sqrt(spacing_mm**2 - FINEST_MM**2)
-        scan = Image(blur(image.data, extra_mm / image.voxel_mm), image.affine)
-        priors = np.moveaxis(blur(classes.data, 0.5 * spacing_mm / classes.voxel_mm), 0, 3)
-        level = _Level(*_cloud(scan, count), Image(np.ascontiguousarray(priors), classes.affine))
-        race = [level.improve(one, dof, spacing_mm**2 / 120, inner) for one in race[:survivors]]
-        race.sort(key=lambda candidate: -candidate.merit)
+    levels = each(lambda level: _Level.of(image, classes, *level[:2]), LEVELS)
+    for level, (spacing_mm, _, survivors, dof) in zip(levels, LEVELS, strict=True):
+        improve = partial(level.improve, dof=dof, tolerance_mm=spacing_mm**2 / 120, inner=inner)
+        race = sorted(each(improve, race[:survivors]), key=lambda candidate: -candidate.merit)
     return compose(race[0].parameters) @ race[0].start
 
 
@@ -52,6 +51,13 @@ class _Level:
     points: Array
     bins: Array
     priors: Image
+
+    @classmethod
+    def of(cls, image: Image, classes: Image, spacing_mm: float, count: int) -> "_Level":
+        extra_mm = 0.5 * np.sqrt(spacing_mm**2 - FINEST_MM**2)
+        scan = Image(blur(image.data, extra_mm / image.voxel_mm), image.affine)
+        priors = np.moveaxis(blur(classes.data, 0.5 * spacing_mm / classes.voxel_mm), 0, 3)
+        return cls(*_cloud(scan, count), Image(np.ascontiguousarray(priors), classes.affine))
 
     def improve(self, one: _Candidate, dof: int, tolerance_mm: float, inner: slice) -> _Candidate:
         points = transform(one.start, self.points)

@@ -11,7 +11,7 @@ from grisea.image import Array
 from grisea.model.field import SmoothField
 from grisea.model.sample import Sample
 from grisea.model.template import Template
-from grisea.parallel import in_columns
+from grisea.parallel import in_columns, together
 
 WAVELENGTH_MM = 18.0
 # Stretching costs as much as bending at a wavelength of 115 mm, and holds the longest waves.
@@ -44,16 +44,21 @@ def improve_warp(
         each_point = np.log(np.einsum("cn,cn->n", trial.priors, likelihoods))
         return each_point.sum(dtype=float) - trial.field.energy(penalty)
 
-    gradient = in_columns(template.pull, warp.points, likelihoods)[: len(field.values)]
-    size = np.abs(gradient)  # a diagonal stand-in for the gradient's outer product
-    step = field.newton_step(sample.nodes, gradient, 0.5 * size * size.sum(0), penalty)
-    before = score(warp)
-    for length in (1, 0.5, 0.25):
-        trial = Warp.of(field.moved(length * step), sample, template)
-        squeeze = jacobians(trial.field.values / sample.lattice.voxel_mm[0].item()).min()
-        if squeeze > MIN_JACOBIAN and score(trial) > before:
-            return trial
-    return warp
+    def step() -> Array:
+        gradient = in_columns(template.pull, warp.points, likelihoods)[: len(field.values)]
+        size = np.abs(gradient)  # a diagonal stand-in for the gradient's outer product
+        return field.newton_step(sample.nodes, gradient, 0.5 * size * size.sum(0), penalty)
+
+    def attempt(moved: SmoothField) -> Warp | None:
+        displacement = moved.values / sample.lattice.voxel_mm[0].item()
+        trial, squeeze = together(
+            lambda: Warp.of(moved, sample, template), lambda: jacobians(displacement).min()
+        )
+        return trial if squeeze > MIN_JACOBIAN and score(trial) > before else None
+
+    change, before = together(step, lambda: score(warp))
+    trials = (attempt(field.moved(length * change)) for length in (1, 0.5, 0.25))
+    return next(filter(None, trials), warp)
 
 
 def jacobians(displacement: Array) -> Array:
