@@ -39,6 +39,13 @@ class Image:
         affine = self.affine @ translation([side.start for side in box])
         return Image(np.ascontiguousarray(self.data[box]), affine, missing)
 
+    def coarsened(self, spacing_mm: float) -> tuple[tuple[int, ...], Array]:
+        """The shape and affine of a grid with the same corners, about `spacing_mm` apart."""
+        span = np.array(self.shape) - 1
+        cells = np.minimum(np.ceil(span * self.voxel_mm / spacing_mm), span).astype(int)
+        steps = np.maximum(span, 1) / np.maximum(cells, 1)
+        return tuple(cells + 1), self.affine @ np.diag([*steps, 1])
+
 
 def translation(shift: Any) -> Array:
     matrix = np.eye(4)

@@ -89,6 +89,12 @@ def test_regions_add_up_and_tell_left_from_right():
     assert 0.1 < after["cerebellum_brainstem"] / after["brain"] < 0.15
 
 
+def test_learning_passes_on_what_reading_noticed():
+    image = nifti()
+    image.set_qform(np.diag([1.0, 1, 1, 1]), "scanner", update_affine=False)
+    assert [notice.name for notice in grisea.learn_atlas(image).warnings] == ["qform-sform-differ"]
+
+
 def test_a_learned_atlas_takes_on_the_cohort_and_segments(tmp_path, command):
     for name, image in (("a", with_large_left_ventricle()[0]), ("blank", nifti(0 * scan().data))):
         nib.save(image, tmp_path / f"{name}.nii")

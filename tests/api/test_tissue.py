@@ -157,7 +157,7 @@ def test_running_out_of_memory_names_the_remedy(monkeypatch):
     def exhaust(*_):
         raise MemoryError
 
-    monkeypatch.setattr("grisea.api.tissue.assemble", exhaust)
+    monkeypatch.setattr("grisea.api.model.assemble", exhaust)
     with pytest.raises(grisea.InputError, match="does not fit in memory"):
         grisea.segment_tissue(t1=nifti())
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from grisea.filters.regions import Regions, fill_holes, holding, largest_region
+from grisea.filters.regions import Regions, fill_holes, holding, largest_region, main_regions
 
 
 @st.composite
@@ -35,3 +35,11 @@ def test_a_ring_in_one_slice_has_a_hole():
     ring = np.pad(np.pad(np.zeros((2, 2), bool), 1, constant_values=True), 1)
     for axis in range(3):
         assert fill_holes(np.expand_dims(ring, axis)).sum() == 16
+
+
+def test_main_regions_go_by_size_or_by_weight():
+    mask = np.array([[1, 1, 1, 1, 0, 1, 1, 0, 1]], bool)
+    weights = np.array([[0, 0, 0, 0, 9, 1, 0, 9, 5]])
+    assert main_regions(mask, 0.4).tolist() == [[1, 1, 1, 1, 0, 1, 1, 0, 0]]
+    assert main_regions(mask, 0.4, weights).tolist() == [[0, 0, 0, 0, 0, 0, 0, 0, 1]]
+    assert not main_regions(mask & False, 0.4, weights).any()

@@ -5,6 +5,7 @@ import json
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 
 import nibabel as nib
 import numpy as np
@@ -39,6 +40,17 @@ def test_a_correction_moves_the_shares_of_the_changed_voxels(saved, tissue):
 
     grisea.save(tissue, saved.correction.parent)
     assert saved.correction.exists()
+
+
+def test_painting_over_an_exclusion_does_not_count_it_twice(tissue, tmp_path):
+    volumes = {**tissue.volumes, "excluded": 5.0}
+    grisea.save(replace(tissue, volumes=volumes), tmp_path)
+    correction = grisea.Correction(grisea.open_result(tmp_path))
+    labels = correction.read().copy()
+    labels[labels == 3] = 1
+    assert correction.sizes(labels)["intracranial"] == pytest.approx(volumes["intracranial"], 1e-3)
+    labels[0, 0, 0] = 1
+    assert correction.sizes(labels)["intracranial"] is None
 
 
 def test_a_correction_that_does_not_fit_is_refused(saved):

@@ -1,8 +1,10 @@
-"""Trilinear interpolation: at points, with its gradient, and onto a grid.
+"""Interpolation: trilinear at points, with its gradient, and onto a grid.
 
 Points are 3 x N voxel coordinates. Volumes are (x, y, z) or (x, y, z, channel), and continue
 past their edges with the edge's value.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -112,14 +114,36 @@ def resample(image: Image, grid: Image, grid_to_image: Array | None = None) -> I
     source = _packed(
         image.data if image.missing is None else np.where(image.missing, np.nan, image.data)
     )
-    first_plane = transform(matrix, all_indices((1, *grid.shape[1:])))
-    data = np.empty(grid.shape, np.float32)
 
-    def fill(x: int) -> None:
-        points = first_plane + F(x) * matrix[:3, :1].astype(np.float32)
-        data[x].flat = np.where(within(points, image.shape), sample(source, points), np.nan)
+    def linear(points: Array) -> Array:
+        return np.where(within(points, image.shape), sample(source, points), np.nan)
 
-    each(fill, range(len(data)))
+    data = _by_planes(linear, matrix, np.empty(grid.shape, np.float32))
     missing = np.isnan(data)
     data[missing] = 0
     return Image(data, grid.affine, missing if missing.any() else None)
+
+
+def resample_labels(labels: Image, grid: Image) -> Array:
+    """The nearest voxel's label, and 0 beyond the map."""
+    matrix = np.linalg.inv(labels.affine) @ grid.affine
+    if labels.shape == grid.shape and np.allclose(matrix, np.eye(4), atol=1e-2):
+        return labels.data
+
+    def nearest(points: Array) -> Array:
+        voxels = np.ravel_multi_index(tuple((points + 0.5).astype(int)), labels.shape, "clip")
+        return labels.data.take(voxels) * within(points, labels.shape)
+
+    return _by_planes(nearest, matrix, np.empty(grid.shape, labels.data.dtype))
+
+
+def _by_planes(values_at: Callable[[Array], Array], matrix: Array, out: Array) -> Array:
+    """Fill a grid with the values at the points that `matrix` takes its voxels to."""
+    first_plane = transform(matrix, all_indices((1, *out.shape[1:])))
+    step = matrix[:3, :1].astype(np.float32)
+
+    def fill(x: int) -> None:
+        out[x] = values_at(first_plane + F(x) * step).reshape(out.shape[1:])
+
+    each(fill, range(len(out)))
+    return out

@@ -67,14 +67,15 @@ def learn_atlas(
         run.step("Fitting each scan")
         left_out: dict[str, str] = {}
         read = sifted(scan_names(scans), map(partial(_read, series), scans), left_out)
-        members = [member for _, member in read.values()]
+        members = [member for *_, member in read.values()]
         states = learn(members, Learning.start(load_atlas()), LEVELS, ANCHOR_SCANS, map=map)
         run.step("Learning")
         for state in states:
             run.step(f"Learning, after round {len(state.history)}")
         left_out |= {list(read)[index]: cause for index, cause in state.left_out.items()}
-        inputs = {name: entry for name, (entry, _) in read.items() if name not in left_out}
+        inputs = {name: entry for name, (entry, *_) in read.items() if name not in left_out}
         warnings = [Notice("left-out", f"{name}: {cause}") for name, cause in left_out.items()]
+        warnings += [notice for name in inputs for notice in read[name][1]]
         return AtlasResult(
             left_out=left_out,
             history=[
@@ -86,7 +87,9 @@ def learn_atlas(
         )
 
 
-def _read(series: str | None, source: Source) -> tuple[dict[str, str], Member] | str:
+def _read(
+    series: str | None, source: Source
+) -> tuple[dict[str, str], tuple[Notice, ...], Member] | str:
     try:
         scan = read_scan(source, series=series)
         if 1 in scan.image.shape:
@@ -94,4 +97,4 @@ def _read(series: str | None, source: Source) -> tuple[dict[str, str], Member] |
         member = Member.of(assemble({"scan": scan.image}, scan.oriented))
     except InputError as error:
         return str(error)
-    return {"name": scan.name, "sha256": scan.sha256}, member
+    return {"name": scan.name, "sha256": scan.sha256}, scan.warnings, member

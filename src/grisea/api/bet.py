@@ -5,10 +5,9 @@ from os import PathLike
 import numpy as np
 from scipy.special import ndtr
 
-from grisea.api.inputs import confirm_doubtful_slice, read_inputs
+from grisea.api.inputs import read_inputs
+from grisea.api.model import strip_by_model
 from grisea.api.run import running
-from grisea.brain.head import assemble
-from grisea.brain.tissue import strip
 from grisea.errors import InputError, Notice
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image
@@ -43,8 +42,7 @@ def bet(
         inputs = read_inputs(run, {"scan": path})
         scan = inputs.first
         with run.naming_inputs():
-            inside, warnings, _ = strip(assemble(inputs.images, scan.oriented), run.step)
-            confirm_doubtful_slice(inputs, warnings)
+            inside, warnings, _ = strip_by_model(inputs, run.step)
         if fraction != USUAL_FRACTION or gradient:
             inside = _moved(Image(inside, inputs.images["scan"].affine), fraction, gradient)
         maps = {"": scan.image.data * inside} if brain else {}

@@ -6,13 +6,12 @@ from typing import Any
 
 from grisea.api.inputs import Inputs
 from grisea.api.method import MODEL, OPTIONS, Method
+from grisea.api.model import segment_by_model
 from grisea.api.run import Progress
 from grisea.api.steps import step
-from grisea.brain import tissue
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.locate import locate
 from grisea.brain.classical.tissue import Plan, segment
-from grisea.brain.head import assemble
 from grisea.brain.segmentation import FUSED, Segmentation
 from grisea.errors import InputError, Notice
 from grisea.image import Image
@@ -91,8 +90,6 @@ def _by_model(
         progress("Finding the brain")
         brain = locate(dict([*images.items()][:1]), oriented, stripper=steps["strip"])
         mask, warnings = Image(brain.mask, brain.grid.affine), brain.warnings
-    if method.enhance:
-        images = {name: steps["enhance"](image) for name, image in images.items()}
-    progress("Aligning")
-    found = tissue.segment(assemble(images, oriented, mask, inputs.exclude, atlas), progress)
+    prepared = replace(inputs, images=images, mask=mask)
+    found = segment_by_model(prepared, progress, atlas, steps.get("enhance"))
     return replace(found, warnings=(*warnings, *found.warnings))

@@ -13,7 +13,7 @@ from grisea.api.inputs import Inputs, read_inputs
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.api.steps import step
-from grisea.api.tissue import size_unit
+from grisea.api.tissue_sizes import size_unit
 from grisea.brain.background import measured, without_background
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.locate import without_bias

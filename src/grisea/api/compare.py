@@ -11,12 +11,12 @@ from grisea.api.choice import check_choice
 from grisea.api.classical import preparation
 from grisea.api.labels import Codes
 from grisea.api.method import MODEL, Method
-from grisea.api.results import Content, Result
+from grisea.api.results import Content, Result, Rows
 from grisea.api.run import Progress, running
 from grisea.api.steps import step
 from grisea.api.subjects import read_subjects
 from grisea.api.tissue import CLASSES
-from grisea.api.trials import Rows, Trials
+from grisea.api.trials import Trials
 from grisea.api.tumor_method import OPTIONS as TUMOR_METHODS
 from grisea.api.tumor_method import RULES, TumorMethod
 from grisea.api.tumor_trials import TumorTrials

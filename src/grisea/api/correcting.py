@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from grisea.api.saved import Rows, SavedResult
+from grisea.api.results import UNITLESS, Rows
+from grisea.api.saved import SavedResult
 from grisea.api.viewing import read_map
 from grisea.errors import InputError
 from grisea.image import Array
@@ -80,6 +81,9 @@ class Correction:
         for name, gain in gains.items():
             if (size := sizes.get(name)) is not None:
                 sizes[name] = max(size + float(gain.sum()) * self._voxel_size, 0)
+        if sizes.get("excluded") and labels[self.result.labels == 0].any():
+            # The newly labelled voxels may be excluded ones, which were counted as inside already.
+            sizes |= dict.fromkeys(("excluded", "intracranial", RATIO))
         brain, inside = sizes.get("brain"), sizes.get("intracranial")
         if brain and inside and any(gain.any() for gain in gains.values()):
             sizes[RATIO] = brain / inside
@@ -107,7 +111,7 @@ class Correction:
         return [corrected(z, row) for z, row in enumerate(rows)]
 
     def unit_of(self, name: str) -> str:
-        return {RATIO: "fraction", "lesion_count": "count"}.get(name, self._unit)
+        return UNITLESS.get(name, self._unit)
 
     def _gains(self, labels: Array) -> dict[str, Array]:
         """For each size, the voxels that it has gained in each axial slice."""

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from grisea.api.labels import Classes, Codes, classes_of, on_grid, read_label_map, score
+from grisea.align.resample import resample_labels
+from grisea.api.labels import Classes, Codes, classes_of, read_label_map, score
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.errors import InputError, Notice
@@ -53,7 +54,7 @@ def evaluate(
             ours, theirs = _unnamed(found.data, truth.data)
         ours, theirs = ours or theirs, theirs or ours
         run.step("Scoring")
-        labels = on_grid(found, truth)
+        labels = resample_labels(found, truth)
         if found.data.any() and not labels.any():
             raise InputError(f"{first['name']} lies outside {second['name']}. Align them first.")
         try:

@@ -1,17 +1,15 @@
 """Tissue maps with the options, file names and class order of FSL's FAST."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from os import PathLike
 
 import numpy as np
 
 from grisea.align.resample import resample
-from grisea.api.inputs import confirm_doubtful_slice, read_inputs
+from grisea.api.inputs import read_inputs
+from grisea.api.model import segment_by_model
 from grisea.api.run import running
-from grisea.brain.head import assemble
 from grisea.brain.segmentation import LESION_CODE, TISSUES, Segmentation
-from grisea.brain.tissue import segment
 from grisea.errors import InputError, Notice
 from grisea.image import Array
 from grisea.io.fsl import checked_base, find_image, write_images
@@ -49,9 +47,7 @@ def fast(
     with running("fast", threads, None) as run:
         inputs = read_inputs(run, dict(zip(names, paths, strict=True)))
         with run.naming_inputs():
-            head = assemble(inputs.images, inputs.first.oriented)
-            found = segment(replace(head, unbiased=not remove_bias), run.step)
-            confirm_doubtful_slice(inputs, found.warnings)
+            found = segment_by_model(inputs, run.step, unbiased=not remove_bias)
         classes = _class_maps(found, segments, probabilities, pve)
         maps = {ending: found.whole(array) for ending, array in classes}
         for number, (name, image) in enumerate(found.corrected.items(), 1):

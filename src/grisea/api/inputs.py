@@ -1,6 +1,6 @@
 """From what the user named to one head: its sequences and masks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from os import PathLike
@@ -10,7 +10,7 @@ import numpy as np
 from grisea.api.run import Run
 from grisea.brain.background import without_background
 from grisea.brain.pose import guess_pixel_mm
-from grisea.errors import InputError, Notice
+from grisea.errors import InputError
 from grisea.image import Image
 from grisea.io.scan import Scan, Source, read_mask, read_scan
 from grisea.parallel import each
@@ -92,11 +92,3 @@ def check_same_kind(one: Scan, other: Scan) -> None:
             f"Of {one.name} and {other.name}, only one is a picture, so they cannot be "
             "aligned. Give pictures or scans, not both."
         )
-
-
-def confirm_doubtful_slice(inputs: Inputs, warnings: Iterable[Notice]) -> None:
-    """The atlas bends to fit one slice of almost anything, so a poor fit needs a second opinion."""
-    if 1 in inputs.first.image.shape and any(warning.name == "poor-fit" for warning in warnings):
-        from grisea.brain.classical.locate import locate
-
-        locate(inputs.images, inputs.first.oriented, inputs.mask)  # refuses what is no brain

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from grisea.align.resample import within
 from grisea.errors import InputError, Notice
-from grisea.image import Array, Image, all_indices, transform, translation
+from grisea.image import Array, Image
 from grisea.io.scan import Source, read_labels
 from grisea.io.table import read_table
 from grisea.measure import overlap_by_class
@@ -72,19 +71,6 @@ def _from_sidecar(source: Source | None) -> Classes:
         if int(index):
             classes.setdefault(_short(name), []).append(int(index))
     return classes
-
-
-def on_grid(labels: Image, grid: Image) -> Array:
-    """The nearest voxel's label, and 0 beyond the map."""
-    matrix = np.linalg.inv(labels.affine) @ grid.affine
-    if labels.shape == grid.shape and np.allclose(matrix, np.eye(4), atol=1e-2):
-        return labels.data
-    out, plane = np.zeros(grid.shape, labels.data.dtype), all_indices((1, *grid.shape[1:]))
-    for x, target in enumerate(out.reshape(len(out), -1)):
-        voxels = transform(matrix @ translation([x, 0, 0]), plane)
-        seen = within(voxels, labels.shape)
-        target[seen] = labels.data[tuple((voxels[:, seen] + 0.5).astype(int))]
-    return out
 
 
 def score(

@@ -13,9 +13,9 @@ import nibabel as nib
 
 from grisea.api.inputs import SEQUENCES
 from grisea.api.method import MODEL
-from grisea.api.results import Content, Result
+from grisea.api.results import Content, Result, Rows
 from grisea.api.run import Progress, running
-from grisea.api.tumor import Rows, TumorResult, segment_tumor
+from grisea.api.tumor import TumorResult, segment_tumor
 from grisea.api.tumor_method import TumorMethod
 from grisea.errors import InputError, Notice
 from grisea.io.album import pictures_in
@@ -55,13 +55,8 @@ class PicturesResult(Result):
             name = "contact-sheet.png" if number == 1 else f"contact-sheet-{number}.png"
             files[name] = partial(lambda page, path: contact_sheet(page).save(path), page)
         for outcome in self._outcomes:
-            files |= {name: partial(_write, png) for name, png in outcome.pngs.items()}
+            files |= outcome.pngs
         return files
-
-
-def _write(content: bytes, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
 
 
 def segment_tumor_pictures(

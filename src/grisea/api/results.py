@@ -15,8 +15,9 @@ from grisea.io.table import write_tsv
 from grisea.io.write import write_image
 from grisea.parallel import each, using_threads
 
-# A file's content: an image, text, the rows of a table, or a function that writes it.
-Content = nib.Nifti1Image | str | list[dict[str, Any]] | Callable[[Path], Any]
+Rows = list[dict[str, Any]]
+# A file's content: an image, text, bytes, the rows of a table, or a function that writes it.
+Content = nib.Nifti1Image | str | bytes | Rows | Callable[[Path], Any]
 UNITLESS = {"brain_parenchymal_fraction": "fraction", "lesion_count": "count"}
 
 
@@ -37,7 +38,7 @@ def made_on_saving(make: Callable[[], Content]) -> Content:
     return lambda path: _write(make(), path)
 
 
-def class_rows(classes: Mapping[str, tuple[int, str, str]]) -> list[dict[str, Any]]:
+def class_rows(classes: Mapping[str, tuple[int, str, str]]) -> Rows:
     """A `dseg.tsv`, from each abbreviation's label, name and colour."""
     return [
         {"index": code, "name": name, "abbreviation": short, "color": color}
@@ -45,9 +46,7 @@ def class_rows(classes: Mapping[str, tuple[int, str, str]]) -> list[dict[str, An
     ]
 
 
-def volume_rows(
-    volumes: Mapping[str, float | None], unit: str, partial: bool
-) -> list[dict[str, Any]]:
+def volume_rows(volumes: Mapping[str, float | None], unit: str, partial: bool) -> Rows:
     return [
         {
             "name": name,
@@ -82,6 +81,8 @@ def _write(content: Content, path: Path) -> None:
         write_image(content, path)
     elif isinstance(content, str):
         path.write_text(content, encoding="utf-8", errors="backslashreplace")
+    elif isinstance(content, bytes):
+        path.write_bytes(content)
     elif isinstance(content, list):
         write_tsv(path, content)
     else:

@@ -9,21 +9,20 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from grisea.api.results import Rows
 from grisea.api.viewing import Volume, read_map
 from grisea.errors import InputError, Notice
 from grisea.image import Array
 from grisea.io.bids import SEQUENCE_OF, Name, read_json
-from grisea.io.folder import PROVENANCE
+from grisea.io.folder import FORMAT, PROVENANCE
+from grisea.io.picture import unstretched
 from grisea.io.sources import existing
-from grisea.io.stretch import unstretched
 from grisea.io.table import read_table
 
-FORMAT = 1
 JOBS = {
     **{"tissue": "tissue", "demo": "tissue", "tumor": "tumor"},
     **{"cord segment": "cord", "strip": "strip"},
 }
-Rows = list[dict[str, Any]]
 
 
 class Filed(Protocol):

@@ -10,8 +10,7 @@ from grisea.brain.segmentation import Segmentation
 from grisea.brain.standard import AFFINE, SPACE, Normalization
 from grisea.image import Array, Image, translation
 from grisea.io.field import itk_field
-
-MNI_CODE = 4  # of a NIfTI header's qform and sform
+from grisea.io.grid import new_nifti
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +54,4 @@ def in_standard_space(
 
 
 def _in_space(data: Array) -> nib.Nifti1Image:
-    image = nib.Nifti1Image(data, AFFINE)
-    image.set_qform(AFFINE, MNI_CODE)
-    image.set_sform(AFFINE, MNI_CODE)
-    image.header.set_xyzt_units("mm")
-    return image
+    return new_nifti(data, AFFINE, "mni")

@@ -8,12 +8,11 @@ import nibabel as nib
 import numpy as np
 
 from grisea.api.choice import check_choice, check_options, given
-from grisea.api.inputs import Inputs, confirm_doubtful_slice, read_inputs
+from grisea.api.inputs import Inputs, read_inputs
 from grisea.api.method import MODEL
+from grisea.api.model import strip_by_model
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, Run, running
-from grisea.brain import tissue
-from grisea.brain.head import assemble
 from grisea.errors import InputError
 from grisea.image import Array, transform
 from grisea.io.scan import Scan, Source
@@ -61,9 +60,7 @@ def strip(
         with run.naming_inputs():
             if method != MODEL:
                 return _classically(run, inputs, method, options, pixel_mm)
-            run.step("Aligning")
-            mask, warnings, details = tissue.strip(assemble(inputs.images, scan.oriented), run.step)
-            confirm_doubtful_slice(inputs, warnings)
+            mask, warnings, details = strip_by_model(inputs, run.step)
         record = run.record({"method": method, "pixel_mm": pixel_mm}, warnings, **details)
         return _result(scan, mask, record)
 

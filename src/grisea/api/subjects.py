@@ -1,5 +1,6 @@
 """The subjects of a comparison, from a table of files or a BIDS folder."""
 
+from collections import Counter
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -34,8 +35,8 @@ def read_subjects(
             f"{path.name} lists no scans. Give a BIDS folder, or a table with any of the columns "
             f"subject, {', '.join([*SEQUENCES, *OTHER_FILES])}."
         )
-    names = [subject.name for subject in subjects]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    names = Counter(subject.name for subject in subjects)
+    if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{path.name} has two subjects named {repeated[0]!r}. Rename one.")
     return subjects
 

@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from grisea.api.files import ImageInfo, info
 from grisea.errors import InputError
+from grisea.io.album import files_in
 from grisea.io.bids import SEQUENCE_OF, naturally
 from grisea.io.dicom.sequence import guess_sequence
-from grisea.io.folder import PROVENANCE
 from grisea.io.sources import existing, is_dicom
 
 MAX_SCANS = 200  # more than anyone chooses among by eye
@@ -39,7 +38,7 @@ def survey(path: str | PathLike[str]) -> Survey:
     Hidden files are left out, and so are subfolders that hold a result.
     """
     path = existing(path)
-    files = list(_files(path)) if path.is_dir() else [path]
+    files = list(files_in(path)) if path.is_dir() else [path]
     if len(files) > 1:
         files = [f for f in files if not f.name.lower().removesuffix(".gz").endswith(COMPANIONS)]
     loose = {file for file in files if is_dicom(file) and file.suffix.lower() != ".zip"}
@@ -55,12 +54,6 @@ def survey(path: str | PathLike[str]) -> Survey:
         except InputError as error:
             problems.append(str(error))
     return Survey(tuple(scans), tuple(problems))
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    for root, inner, names in os.walk(folder):
-        inner[:] = [n for n in inner if n[0] != "." and not Path(root, n, PROVENANCE).exists()]
-        yield from (Path(root, name) for name in names if name[0] != ".")
 
 
 def _sequence(image: ImageInfo) -> str | None:

@@ -11,21 +11,27 @@ import nibabel as nib
 import numpy as np
 
 from grisea.api.choice import check_options
-from grisea.api.inputs import SEQUENCES, Inputs, confirm_doubtful_slice, read_inputs
+from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
 from grisea.api.method import MODEL, Method
+from grisea.api.model import segment_by_model
 from grisea.api.results import Content, Result, class_rows, made_on_saving, volume_rows
 from grisea.api.run import Progress, running
 from grisea.api.standard import StandardMaps, in_standard_space
-from grisea.api.tissue_sizes import lesion_columns, lesion_rows, maps_and_sizes, size_unit
-from grisea.brain.head import assemble
+from grisea.api.tissue_sizes import (
+    lesion_columns,
+    lesion_rows,
+    size_unit,
+    tissue_maps,
+    tissue_sizes,
+)
 from grisea.brain.segmentation import LESION_CODE, TISSUES, UNDIVIDED_CODE, Segmentation
-from grisea.brain.tissue import segment
 from grisea.errors import InputError
 from grisea.image import Image
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
 from grisea.model.template import Template
-from grisea.report.tissue import COLORS, tissue_report
+from grisea.parallel import each, together
+from grisea.report.style import COLORS
 
 # Each class's label, name and colour. GMWM is where mean shift could not divide GM from WM.
 CLASSES = {short: (code, name, COLORS[short]) for short, (code, name) in TISSUES.items()}
@@ -37,9 +43,8 @@ CLASSES["GMWM"] = (UNDIVIDED_CODE, "Gray and White Matter, undivided", "#009E73"
 class TissueResult(Result):
     """The images are on the grid of the first sequence, with its affine and orientation."""
 
-    volumes: Mapping[
-        str, float | None
-    ]  # in `unit`, but for the fraction and the count; None where unknown
+    # In `unit`, but for the fraction and the count. None stands for unknown.
+    volumes: Mapping[str, float | None]
     unit: str  # "ml"; for a picture "mm2", or "pixels" if its scale was not given
     partial: bool  # part of the brain is outside the scan
     lesions: tuple[dict[str, Any], ...] = field(repr=False)  # the rows of lesions.tsv
@@ -53,6 +58,8 @@ class TissueResult(Result):
 
     def report(self) -> str:
         """One HTML page that needs no other file."""
+        from grisea.report.tissue import tissue_report  # so it loads while the images are written
+
         return tissue_report(
             self._segmentation,
             volume_rows(self.volumes, self.unit, self.partial),
@@ -143,20 +150,24 @@ def segment_tissue(
             "mni": mni,
         }
         unit, voxel_size = size_unit(scan)
-        maps, volumes = maps_and_sizes(found, voxel_size)
+        maps, volumes = together(
+            lambda: tissue_maps(found), lambda: tissue_sizes(found, voxel_size)
+        )
         standard = None
         if mni and found.normalization is not None:
             run.step("Warping to MNI space")
             standard = in_standard_space(found.normalization, found, maps)
+        whole = each(found.whole, (found.labels, found.mask, *maps.values()))
+        labels, inside, *fractions = map(scan.restore, whole)
         return TissueResult(
             mni=standard,
             lesions=tuple(lesion_rows(found, scan)),
             volumes=volumes,
             unit=unit,
             partial=found.partial,
-            labels=scan.restore(found.whole(found.labels)),
-            mask=scan.restore(found.whole(found.mask)),
-            fractions={name: scan.restore(found.whole(share)) for name, share in maps.items()},
+            labels=labels,
+            mask=inside,
+            fractions=dict(zip(maps, fractions, strict=True)),
             corrected={key: scan.restore(image.data) for key, image in found.corrected.items()},
             _segmentation=found,
             _scan=scan,
@@ -167,15 +178,11 @@ def segment_tissue(
 def _segment(
     method: Method, inputs: Inputs, progress: Progress, atlas: Template | None
 ) -> Segmentation:
-    if method != Method():
-        from grisea.api.classical import segment_by
+    if method == Method():
+        return segment_by_model(inputs, progress, atlas)
+    from grisea.api.classical import segment_by
 
-        return segment_by(method, inputs, progress, atlas)
-    progress("Aligning")
-    head = assemble(inputs.images, inputs.first.oriented, inputs.mask, inputs.exclude, atlas)
-    found = segment(head, progress)
-    confirm_doubtful_slice(inputs, found.warnings)
-    return found
+    return segment_by(method, inputs, progress, atlas)
 
 
 def _read_atlas(folder: str | PathLike[str]) -> tuple[Template, dict[str, str]]:

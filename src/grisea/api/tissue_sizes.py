@@ -12,25 +12,34 @@ from grisea.image import Array
 from grisea.io.scan import Scan
 
 
-def maps_and_sizes(
-    found: Segmentation, voxel_size: float
-) -> tuple[dict[str, Array], dict[str, float | None]]:
-    """A tissue that a method left mixed with another has no size."""
-    maps, sizes = dict(zip(TISSUES, found.fractions, strict=True)), found.sizes(voxel_size)
-    warned = {warning.name for warning in found.warnings}
-    if "gm-wm-merged" in warned:
+def tissue_maps(found: Segmentation) -> dict[str, Array]:
+    """With lesions apart from white matter, and undivided tissue apart from grey."""
+    maps = dict(zip(TISSUES, found.fractions, strict=True))
+    if _warned(found, "gm-wm-merged"):
         undivided = maps["GM"] * (found.labels == UNDIVIDED_CODE)
         maps |= {"GM": maps["GM"] - undivided, "GMWM": undivided}
-        sizes |= dict.fromkeys(("GM", "WM"))
-    if "csf-merged" in warned:
-        sizes |= dict.fromkeys(("CSF", "brain", "brain_parenchymal_fraction"))
     if found.lesions is not None:
         maps["L"] = found.lesions.on_grid(found.mask.shape)
         maps["WM"] = np.maximum(maps["WM"] - maps["L"], 0)
+    return maps
+
+
+def tissue_sizes(found: Segmentation, voxel_size: float) -> dict[str, float | None]:
+    """A tissue that a method left mixed with another has no size."""
+    sizes = found.sizes(voxel_size)
+    if _warned(found, "gm-wm-merged"):
+        sizes |= dict.fromkeys(("GM", "WM"))
+    if _warned(found, "csf-merged"):
+        sizes |= dict.fromkeys(("CSF", "brain", "brain_parenchymal_fraction"))
+    if found.lesions is not None:
         sizes |= found.lesions.sizes(voxel_size)
     if found.regional is not None and 1 not in found.grid.shape:
         sizes |= regional_sizes(found.regional * voxel_size, found.oriented)
-    return maps, sizes
+    return sizes
+
+
+def _warned(found: Segmentation, name: str) -> bool:
+    return any(warning.name == name for warning in found.warnings)
 
 
 def lesion_columns(scan: Scan) -> tuple[str, ...]:

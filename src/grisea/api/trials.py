@@ -8,13 +8,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from grisea.align.resample import resample_labels
 from grisea.api.classical import by_clustering, find_brain, segment_by
 from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
-from grisea.api.labels import Classes, Codes, classes_of, on_grid, read_label_map, score
+from grisea.api.labels import Classes, Codes, classes_of, read_label_map, score
 from grisea.api.method import MODEL, Method
+from grisea.api.results import Rows
 from grisea.api.run import Progress, Run
 from grisea.api.subjects import Subject
-from grisea.api.tissue import CLASSES, maps_and_sizes
+from grisea.api.tissue import CLASSES
+from grisea.api.tissue_sizes import tissue_sizes
 from grisea.api.tumor_measures import section_unit
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.fidelity import fidelity, head_voxels
@@ -24,7 +27,6 @@ from grisea.image import Image
 from grisea.report.comparison import SubjectFigures
 
 T = TypeVar("T")
-Rows = list[dict[str, Any]]
 # From a label and its method to the scores, the measures and the warnings.
 Trial = Callable[[str, Any], tuple[Rows, dict[str, Any], list[Notice]]]
 OURS: Classes = {name: [code] for name, (code, _) in TISSUES.items()} | {"L": [7]}  # as in BIDS
@@ -115,7 +117,7 @@ class Trials:
             labels, self.inputs[f"{subject.name} reference"] = read_label_map(path, pixel_mm)
             grid = inputs.first.image
             truth, theirs = (
-                Image(on_grid(labels, grid), grid.affine),
+                Image(resample_labels(labels, grid), grid.affine),
                 classes_of(path, codes) or OURS,
             )
             score(np.zeros(grid.shape, np.uint8), OURS, truth, theirs)
@@ -160,7 +162,7 @@ def _run(
 def _measures(found: Segmentation, inputs: Inputs, method: Method, head: float) -> dict[str, Any]:
     """Areas for a slice and volumes otherwise, and the second paper's measures."""
     unit, voxel_size = section_unit(inputs.first)
-    sizes, segmented = maps_and_sizes(found, voxel_size)[1], int(found.mask.sum())
+    sizes, segmented = tissue_sizes(found, voxel_size), int(found.mask.sum())
     name, original = next(iter(inputs.images.items()))
     only_denoised = method.denoise and method.name != MODEL
     only_denoised = only_denoised and not (method.enhance or method.bias_correct)

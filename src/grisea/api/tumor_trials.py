@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from grisea.align.resample import resample_labels
 from grisea.api.evaluate import IN_PIXELS
 from grisea.api.inputs import Inputs
-from grisea.api.labels import Classes, Codes, classes_of, on_grid, read_label_map
+from grisea.api.labels import Classes, Codes, classes_of, read_label_map
 from grisea.api.subjects import Subject
 from grisea.api.trials import Rows, Trial, Trials, timed
 from grisea.api.tumor_measures import foci_of, section_unit
@@ -85,7 +86,7 @@ def _read(path: Path, pixel_mm: float | None) -> tuple[Image, dict[str, str]]:
 
 
 def _on_scan(labels: Image, grid: Image) -> Array:
-    truth = on_grid(labels, grid)
+    truth = resample_labels(labels, grid)
     if labels.data.any() and not truth.any():
         raise InputError("The reference lies outside the scan. Align them first.")
     return truth

@@ -10,7 +10,7 @@ from grisea.api.results import Result
 from grisea.image import Array, Image
 from grisea.io.geometry import checked_grid
 from grisea.io.grid import Grid
-from grisea.io.scan import Source, read_values, to_scan
+from grisea.io.scan import Source, to_image, to_scan
 from grisea.io.sources import open_source
 
 SAME_GRID_MM = 0.01
@@ -51,8 +51,9 @@ def read_volume(source: Source, *, series: str | None = None) -> Volume:
 def read_map(source: Source, pixel_mm: float | None = None) -> Volume:
     """Read one of a result's images, which may be blank."""
     with open_source(source, pixel_mm=pixel_mm) as stored:
-        facts = checked_grid(stored)[0], stored.oriented, stored.is_picture, stored.has_mm
-    return Volume(read_values(source, pixel_mm), *facts)
+        grid = checked_grid(stored)[0]
+        image = to_image(stored.volume(None), grid, stored.name)
+    return Volume(image, grid, stored.oriented, stored.is_picture, stored.has_mm)
 
 
 def aligned_scans(result: Result) -> dict[str, nib.Nifti1Image]:

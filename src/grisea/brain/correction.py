@@ -13,10 +13,7 @@ GAIN_SPACING_MM = 5.0
 def gains(fitted: HeadFit) -> dict[str, Image]:
     """Each sequence's bias, on a coarse grid with the same corners as the scan's."""
     head = fitted.head
-    grid = head.whole_grid
-    span = np.array(grid.shape) - 1
-    shape = np.minimum(np.ceil(span * grid.voxel_mm / GAIN_SPACING_MM), span).astype(int) + 1
-    affine = grid.affine @ np.diag([*np.maximum(span, 1) / np.maximum(shape - 1, 1), 1])
+    shape, affine = head.whole_grid.coarsened(GAIN_SPACING_MM)
     nodes = all_indices(shape)
     fields = fitted.fit.at(transform(head.world_to_atlas @ affine, nodes))[1]
     return {

@@ -69,9 +69,8 @@ def _coverage(fitted: HeadFit) -> float:
     """The share of the atlas's brain that lies within the scan."""
     lattice, head = intracranial(), fitted.head
     nodes = np.flatnonzero(lattice.data > 0.5)
-    points = transform(lattice.affine, indices(nodes, lattice.shape)) + fitted.fit.warp.field.at(
-        nodes
-    )
+    points = transform(lattice.affine, indices(nodes, lattice.shape))
+    points += fitted.fit.warp.field.at(nodes)
     tissue = KINDS[GM : WM + 1].sum(0) @ load_atlas().priors_at(points)
     sample = fitted.fit.problem.sample
     blank = np.zeros(len(sample.nodes), bool)
@@ -114,12 +113,16 @@ def fit_warnings(quality: Quality) -> list[Notice]:
         found.append(Notice("weak-contrast", message))
     for name, share in quality.agreement.items():
         if share < MIN_AGREEMENT / (2 if "t1c" in fitted.head.sequences else 1):
-            message = (
-                f"The {name} scan does not match the first one. Check that both are of one "
-                "person, or leave it out."
-            )
-            found.append(Notice("poor-alignment", message))
+            found.append(misaligned(name))
     return found + _gap_warnings(fitted)
+
+
+def misaligned(sequence: str) -> Notice:
+    message = (
+        f"The {sequence} scan does not match the first one. Check that both show the same place "
+        "in one person, or leave it out."
+    )
+    return Notice("poor-alignment", message)
 
 
 def _gap_warnings(fitted: HeadFit) -> list[Notice]:

@@ -26,9 +26,7 @@ class Normalization:
 
     def to_standard(self, grid: Image) -> Image:
         """The field over a scan's grid that takes its points to ICBM152 space."""
-        span = np.array(grid.shape) - 1
-        shape = np.minimum(np.ceil(span * grid.voxel_mm / FIELD_MM), span).astype(int) + 1
-        affine = grid.affine @ np.diag([*span / (shape - 1), 1])
+        shape, affine = grid.coarsened(FIELD_MM)
         points = transform(affine, all_indices(shape))
         placed = transform(self.world_to_atlas, points)
         return Image((placed + self._shift(placed) - points).T.reshape(*shape, 3), affine)
@@ -54,9 +52,8 @@ class Normalization:
             points = transform(AFFINE, voxels) + sample(field.data, voxels / FIELD_MM)
             values = sample(maps.data, transform(to_voxels, points))
             plain[:, x] = values.reshape(-1, *SHAPE[1:])
-            modulated[:, x] = plain[:, x] * sample(growth, voxels / FIELD_MM - 0.5).reshape(
-                SHAPE[1:]
-            )
+            scale = sample(growth, voxels / FIELD_MM - 0.5)
+            modulated[:, x] = (values * scale).reshape(-1, *SHAPE[1:])
 
         each(fill, range(SHAPE[0]))
         return plain, modulated

@@ -86,6 +86,16 @@ def largest_region(mask: Array) -> Array:
     return regions.mask_of(np.argmax(regions.sizes, keepdims=True))
 
 
+def main_regions(mask: Array, share: float, weights: Array | None = None) -> Array:
+    """The parts with over `share` of the largest one's voxels, or of its sum of `weights`."""
+    regions = Regions.of(mask)
+    sizes = regions.sizes
+    if weights is not None:
+        numbers = np.repeat(regions.numbers, regions.stops - regions.starts)
+        sizes = np.bincount(numbers, weights[mask], 1)
+    return regions.mask_of(np.flatnonzero(sizes > share * sizes.max()))
+
+
 def holding(mask: Array, seeds: Array) -> Array:
     """The parts of a mask that hold a seed."""
     regions = Regions.of(mask)
@@ -95,12 +105,13 @@ def holding(mask: Array, seeds: Array) -> Array:
 
 def reaching_edge(mask: Array) -> Array:
     """The parts of a mask that reach the grid's faces. A slice's two sides are not faces."""
-    regions, sides = Regions.of(mask), np.array(mask.shape)[:, None]
+    plain = np.atleast_2d(mask.squeeze())
+    regions, sides = Regions.of(plain), np.array(plain.shape)[:, None]
     first, last = (
         np.unravel_index(at, regions.shape) for at in (regions.starts, regions.stops - 1)
     )
     touching = ((np.array(first) == 1) | (np.array(last) == sides)) & (sides > 1)
-    return regions.mask_of(regions.numbers[touching.any(0)])
+    return regions.mask_of(regions.numbers[touching.any(0)]).reshape(mask.shape)
 
 
 def fill_holes(mask: Array) -> Array:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from grisea.api.method import MODEL, OPTIONS
+from grisea.report.style import TITLES as SEQUENCES
 
-SEQUENCES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD", "flair": "FLAIR"}
 MASKS = {"mask": "Mask", "exclude": "Exclude"}
 ENHANCEMENTS = {"stretch": "Stretch", "equalize": "Equalise", "clahe": "CLAHE"}
 

@@ -58,6 +58,7 @@ def _prepare(workspace: Path) -> None:
     """Spend the imports, and what Numba does at its first call, while the user chooses."""
     import numpy as np
 
+    import grisea.report.tissue
     from grisea.align.resample import sample
 
     tempfile.tempdir = str(workspace)  # so that a cancelled run leaves no unpacked DICOM behind

@@ -23,8 +23,9 @@ from nibabel.spatialimages import SpatialImage
 from grisea.errors import InputError
 from grisea.io.locks import locked
 from grisea.io.stored import Source, file_sha256
+from grisea.parallel import each
 
-PROVENANCE = "provenance.json"
+PROVENANCE, FORMAT = "provenance.json", 1
 WORK = ".grisea-partial"  # holds `new`, the result on its way in, and `old`, the one on its way out
 
 Folder = str | os.PathLike[str]
@@ -126,7 +127,7 @@ def _work(folder: Path, prefix: str) -> Path:
 def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path], prefix: str) -> None:
     work, last = _work(folder, prefix), prefix + PROVENANCE
     new, old = work / "new", work / "old"
-    outputs = {name: file_sha256(new / name) for name in _files(new) if name != last}
+    outputs = _hashes(new, [name for name in _files(new) if name != last])
     owned = _owned(folder, prefix)
     _check_same_command(folder / last, provenance, owned)
     cited = json.dumps(provenance)
@@ -134,7 +135,7 @@ def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path], prefix
         folder / name for name, sha in owned.items() if sha in cited and sha != outputs.get(name)
     )
     _check_free(folder, [*outputs, last], owned, inputs)
-    record = {"program": "grisea", "format": 1, **provenance, "outputs": outputs}
+    record = {"program": "grisea", "format": FORMAT, **provenance, "outputs": outputs}
     text = json.dumps({**record, "checksum": _checksum(json.loads(json.dumps(record)))}, indent=2)
     (new / last).write_text(text + "\n", encoding="utf-8")
     stale = [name for name in owned if (folder / name).resolve() not in inputs]
@@ -193,15 +194,17 @@ def _owned(folder: Path, prefix: str) -> dict[str, str]:
 
 
 def _intact(folder: Path, provenance: Path) -> dict[str, str]:
-    root = folder.resolve()
-    return {
-        name: sha
-        for name, sha in (_record(provenance) or {}).get("outputs", {}).items()
-        if (path := root / name).is_file()
-        and path.resolve() == path
-        and path.is_relative_to(root)
-        and file_sha256(path) == sha
-    }
+    root, listed = folder.resolve(), (_record(provenance) or {}).get("outputs", {})
+    present = [
+        name
+        for name in listed
+        if (path := root / name).is_file() and path.resolve() == path and path.is_relative_to(root)
+    ]
+    return {name: sha for name, sha in _hashes(root, present).items() if sha == listed[name]}
+
+
+def _hashes(folder: Path, names: list[str]) -> dict[str, str]:
+    return dict(zip(names, each(file_sha256, (folder / name for name in names)), strict=True))
 
 
 def _record(provenance: Path) -> dict[str, Any] | None:

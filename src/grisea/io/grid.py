@@ -79,6 +79,15 @@ def _geometry(image: SpatialImage, oriented: bool) -> nib.Nifti1Header:
     return header
 
 
+def new_nifti(data: Array, affine: Array, space: str = "scanner") -> nib.Nifti1Image:
+    """An image on a grid of grisea's own. `space` is NIfTI's name for the affine's world."""
+    image = nib.Nifti1Image(data, affine)
+    image.set_qform(affine, space)
+    image.set_sform(affine, space)
+    image.header.set_xyzt_units("mm")
+    return image
+
+
 def c_ordered(view: Array, dtype: type | np.dtype) -> Array:
     """Copy a 3-D view. Plane by plane, a transposition stays in the processor's cache."""
     copy = np.empty(view.shape, dtype)

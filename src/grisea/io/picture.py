@@ -68,6 +68,13 @@ def _gray(picture: Pillow.Image, name: str) -> tuple[Array, tuple[Notice, ...]]:
     return gray, (Notice("color-picture", message),)
 
 
+def unstretched(pixels: Array, path: Path) -> Array:
+    """The values that `write_png` was given, from the pixels of its file."""
+    with reading(path.name), Pillow.open(path) as picture:
+        slope, intercept = picture.info.get("slope", 1), picture.info.get("intercept", 0)
+        return pixels * np.float32(slope) + np.float32(intercept)
+
+
 def write_png(image: SpatialImage, file: BinaryIO) -> None:
     """Whole numbers stay as they are, a mask is 0 or 255, and the rest is stretched to 16 bits.
 

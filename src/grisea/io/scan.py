@@ -1,12 +1,9 @@
 """The one input gate: from a path or a nibabel image to a checked `Image`."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
-from operator import call
 from pathlib import Path
-from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -17,18 +14,7 @@ from grisea.io.geometry import checked_grid
 from grisea.io.grid import Grid, c_ordered
 from grisea.io.sources import open_source
 from grisea.io.stored import DicomOrigin, Source, Stored, file_sha256, reading
-from grisea.parallel import each
-
-__all__ = [
-    "Scan",
-    "Source",
-    "read_labels",
-    "read_mask",
-    "read_scan",
-    "read_values",
-    "read_volumes",
-    "stack_echoes",
-]
+from grisea.parallel import together
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +91,9 @@ def read_labels(source: Source, *, pixel_mm: float | None = None) -> Image:
 def to_scan(stored: Stored, volume: int | None = None) -> Scan:
     grid, warnings = checked_grid(stored)
     voxels = stored.volume(volume)
-    steps: list[Callable[[], Any]] = [
-        lambda: _to_image(voxels, grid, stored.name),
-        lambda: _sha256(voxels, grid, stored.file),
-    ]
-    image, sha256 = each(call, steps)
+    image, sha256 = together(
+        lambda: to_image(voxels, grid, stored.name), lambda: _sha256(voxels, grid, stored.file)
+    )
     _check_contrast(image, stored.name)
     return Scan(
         image,
@@ -127,7 +111,7 @@ def to_scan(stored: Stored, volume: int | None = None) -> Scan:
 def read_values(source: Source, pixel_mm: float | None = None) -> Image:
     """Read a map as it is, even if it is blank."""
     with open_source(source, pixel_mm=pixel_mm) as stored:
-        return _to_image(stored.volume(None), checked_grid(stored)[0], stored.name)
+        return to_image(stored.volume(None), checked_grid(stored)[0], stored.name)
 
 
 def _mask_threshold(data: Array) -> float:
@@ -137,7 +121,7 @@ def _mask_threshold(data: Array) -> float:
     return 127.5 if is_eight_bit else 0.5
 
 
-def _to_image(voxels: Array, grid: Grid, name: str) -> Image:
+def to_image(voxels: Array, grid: Grid, name: str) -> Image:
     _check_real(voxels, name)
     with reading(name), np.errstate(over="ignore"):
         data = c_ordered(grid.to_ras(voxels), np.float32)

@@ -13,6 +13,7 @@ import numpy as np
 from grisea.errors import InputError
 from grisea.image import Image
 from grisea.io.geometry import checked_grid
+from grisea.io.grid import new_nifti
 from grisea.io.sources import open_source
 from grisea.io.stored import file_sha256, reading
 
@@ -37,9 +38,7 @@ def template_files(
 
 
 def as_nifti(image: Image) -> nib.Nifti1Image:
-    nifti = nib.Nifti1Image(image.data, image.affine)
-    nifti.header.set_xyzt_units("mm")
-    return nifti
+    return new_nifti(image.data, image.affine, "aligned")
 
 
 def read_template(folder: str | PathLike[str], kind: str) -> StoredTemplate:

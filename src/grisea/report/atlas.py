@@ -11,7 +11,7 @@ from grisea.brain.segmentation import TISSUES
 from grisea.image import Image
 from grisea.report.page import render
 from grisea.report.slices import gradient_palette, paletted
-from grisea.report.tissue import GAIN_COLORS
+from grisea.report.style import GAIN_COLORS
 from grisea.report.views import three_planes
 
 FULL_CHANGE = 0.25

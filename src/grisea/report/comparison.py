@@ -13,7 +13,7 @@ from grisea.measure import t_interval
 from grisea.report.joint import Axis, decision_regions, joint_histogram
 from grisea.report.page import render
 from grisea.report.slices import Mosaic, data_url
-from grisea.report.tissue import TITLES
+from grisea.report.style import TITLES
 from grisea.report.views import as_bytes, label_picture, three_planes
 
 Rows = list[dict[str, Any]]

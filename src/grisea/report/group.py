@@ -10,8 +10,8 @@ import numpy as np
 from grisea.errors import Notice
 from grisea.image import Array
 from grisea.report.page import render
+from grisea.report.plots import ACROSS, HEIGHT, UP, WIDTH, Scale
 
-WIDTH, HEIGHT = 400, 150
 FIRST_LOOKS = 25  # in view; the rest are folded away
 MAX_BINS = 40
 # These say how a scan differs from the rest, not that it went wrong.
@@ -44,29 +44,6 @@ class Measure:
     line: list[float] | None  # slope and intercept against age
 
 
-@dataclass(frozen=True)
-class Scale:
-    low: float
-    high: float
-    length: float
-
-    @classmethod
-    def of(cls, values: Array, length: float) -> "Scale":
-        margin = 0.04 * np.ptp(values) or 0.01 * abs(values[0]) or 1
-        return cls(values.min() - margin, values.max() + margin, length)
-
-    def __call__(self, values: Any) -> Any:
-        return np.round((values - self.low) / (self.high - self.low) * self.length, 1)
-
-    @property
-    def ticks(self) -> list[tuple[float, str]]:
-        rough = (self.high - self.low) / 6
-        steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough))
-        step = steps[steps >= rough][0]
-        ticks = np.arange(np.ceil(self.low / step), self.high / step) * step + 0
-        return [(self(tick), f"{tick:g}") for tick in ticks]
-
-
 def group_report(lines: list[Line], measures: list[Measure], provenance: Mapping[str, Any]) -> str:
     looks = sorted(
         (line for line in lines if line.needs_look),
@@ -82,23 +59,22 @@ def group_report(lines: list[Line], measures: list[Measure], provenance: Mapping
         looks=looks,
         first=FIRST_LOOKS,
         charts=[_chart(measure, lines, odd) for measure in measures],
-        width=WIDTH,
-        height=HEIGHT,
     )
 
 
 def _chart(measure: Measure, lines: list[Line], odd: Array) -> dict[str, Any]:
     values = measure.values[~np.isnan(measure.values)]
-    x = Scale.of(values, WIDTH)
+    x = Scale.over(values, ACROSS)
     bins = min(MAX_BINS, 4 + 2 * int(np.sqrt(len(values))))
-    counts, edges = np.histogram(values, bins, (x.low, x.high))
-    y = Scale(0, max(1.04 * counts.max(), 5), HEIGHT)
+    counts, edges = np.histogram(values, bins, x.ends)
+    y = Scale((0, max(1.04 * counts.max(), 5)), UP, whole=True)
+    tops = {edge: min(y(n), HEIGHT - 1) for edge, n in zip(x(edges), counts, strict=False) if n}
     return {
         "measure": measure,
         "count": len(values),
         "quartiles": np.percentile(values, [25, 50, 75]).tolist(),
         "axes": (x, y),
-        "bars": [(x(edge), y(n)) for edge, n in zip(edges, counts, strict=False) if n],
+        "bars": [(edge, top, round(HEIGHT - top, 1)) for edge, top in tops.items()],
         "bar_width": round(WIDTH / bins - 1, 1),
         "by_age": _by_age(measure, lines, odd),
     }
@@ -110,13 +86,13 @@ def _by_age(measure: Measure, lines: list[Line], odd: Array) -> dict[str, Any] |
     if not len(shown):
         return None
     ages, values = measure.ages[shown], measure.values[shown]
-    x, y = Scale.of(ages, WIDTH), Scale.of(values, HEIGHT)
-    points = list(zip(x(ages).tolist(), (HEIGHT - y(values)).round(1).tolist(), strict=True))
+    x, y = Scale.over(ages, ACROSS), Scale.over(values, UP)
+    points = list(zip(x(ages), y(values), strict=True))
     ends = np.array([ages.min(), ages.max()])
     return {
         "axes": (x, y),
         "points": "".join(f"M{a:g} {b:g}h0" for a, b in points),
         "point_width": 6 if len(points) < 200 else 3,
         "outliers": [(*at, lines[i]) for i, at in zip(shown, points, strict=True) if odd[i]],
-        "ends": measure.line and (*x(ends), *(HEIGHT - y(np.polyval(measure.line, ends)))),
+        "ends": measure.line and (*x(ends), *y(np.polyval(measure.line, ends))),
     }

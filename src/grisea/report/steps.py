@@ -13,7 +13,7 @@ from grisea.brain.classical.brain import Brain
 from grisea.image import Array, Image
 from grisea.report.page import render
 from grisea.report.slices import outline, overlay
-from grisea.report.tissue import COLORS
+from grisea.report.style import COLORS
 from grisea.report.views import as_bytes, label_picture, three_planes, window_of
 
 Rows = list[dict[str, Any]]

@@ -10,12 +10,10 @@ from grisea.align.resample import sample
 from grisea.brain.segmentation import TISSUES, Distribution, Segmentation
 from grisea.image import Array, Image, all_indices, transform
 from grisea.report.page import render
+from grisea.report.plots import Scale
 from grisea.report.slices import Mosaic, gradient_palette, outline, overlay, paletted
+from grisea.report.style import COLORS, GAIN_COLORS, TITLES
 
-# Distinct under every kind of colour blindness, and against both bright and dark tissue.
-COLORS = {"GM": "#FFC107", "WM": "#1E88E5", "CSF": "#D81B60", "L": "#00E5A0"}
-GAIN_COLORS = ("#0072B2", "#F7F7F7", "#D55E00")
-TITLES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "t2star": "T2*", "pd": "PD", "flair": "FLAIR"}
 CHART_WIDTH, CHART_HEIGHT = 400, 170
 LESION_CUTS = 4
 
@@ -128,21 +126,17 @@ def _bias(gain: Image, found: Segmentation, mosaic: Mosaic, inside: Array) -> di
 def _chart(distribution: Distribution) -> dict[str, Any]:
     """Points for SVG, with the origin at the top left."""
     centers, total = distribution.centers, distribution.fitted.sum(0)
-    x = np.linspace(0, CHART_WIDTH, len(centers))
-    top = 1.04 * max(distribution.counts.max(), total.max())
+    x = Scale((centers[0], centers[-1]), (0, CHART_WIDTH))
+    y = Scale((0, 1.04 * max(distribution.counts.max(), total.max())), (CHART_HEIGHT, 0))
 
     def points(counts: Array) -> str:
-        y = CHART_HEIGHT * (1 - counts / top)
-        return " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
+        return " ".join(f"{a},{b}" for a, b in zip(x(centers), y(counts), strict=True))
 
-    rough = (centers[-1] - centers[0]) / 6
-    step = min(s for s in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough)) if s >= rough)
-    ticks = np.arange(np.ceil(centers[0] / step), centers[-1] / step) * step + 0
     return {
         "width": CHART_WIDTH,
         "height": CHART_HEIGHT,
         "histogram": points(distribution.counts),
         "total": points(total),
         "curves": dict(zip(TISSUES, map(points, distribution.fitted), strict=True)),
-        "ticks": [(round(np.interp(tick, centers, x), 1), f"{tick:g}") for tick in ticks],
+        "ticks": x.ticks,
     }

@@ -8,7 +8,7 @@ from scipy import ndimage
 from grisea.align.resample import within
 from grisea.brain.atlas import intracranial
 from grisea.brain.head import NO_HEAD
-from grisea.brain.quality import MIN_AGREEMENT
+from grisea.brain.quality import MIN_AGREEMENT, misaligned
 from grisea.brain.stripping.balls import erode
 from grisea.brain.stripping.head import Head
 from grisea.brain.stripping.morphology import morphology
@@ -118,8 +118,4 @@ def alignment_warnings(brain: Brain) -> Iterator[Notice]:
     for name, other in zip(list(brain.images)[1:], others, strict=True):
         seen = ~np.isnan(first + other)
         if seen.sum() > MIN_VOXELS and step_agreement(first[seen], other[seen]) < MIN_AGREEMENT:
-            message = (
-                f"The {name} scan does not match the first one. Check that both show the same "
-                "place in one person, or leave it out."
-            )
-            yield Notice("poor-alignment", message)
+            yield misaligned(name)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
-from grisea.filters.regions import fill_holes
+from grisea.filters.regions import fill_holes, main_regions
 from grisea.image import Array
 
 from .balls import erode
@@ -57,9 +57,7 @@ def _sure(values: Array, region: Array) -> Array:
     """What cannot be a leak into the face: wide sheets of brain, and thick masses."""
     tissue = region & (values > DARK_FROM[1])
     even = erode(tissue & (values < EVEN_TO), SURE_MM)
-    parts = ndimage.label(even | erode(fill_holes(tissue), MASS_MM))[0]
-    sizes = np.bincount(parts[parts > 0], minlength=1)
-    return (sizes > SCRAP * sizes.max())[parts]
+    return main_regions(even | erode(fill_holes(tissue), MASS_MM), SCRAP)
 
 
 def _fall(values: Array) -> Array:

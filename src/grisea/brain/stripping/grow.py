@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from grisea.errors import InputError
+from grisea.filters.regions import main_regions
 from grisea.image import Array, Image
 
 from .balls import erode
@@ -77,6 +77,4 @@ def _start(head: Head, seeds: ArrayLike | None) -> Array:
 
 def _region(head: Head, start: Array, low: float, high: float, bridge_mm: float) -> Array:
     core = erode((low <= head.data) & (head.data <= high), bridge_mm / head.grid_mm)
-    parts = ndimage.label(core)[0]
-    seeded = np.bincount(parts[start & core], minlength=parts.max() + 1)
-    return regrown(head, (seeded > SEEDED_SHARE * seeded.max())[parts], bridge_mm)
+    return regrown(head, main_regions(core, SEEDED_SHARE, start), bridge_mm)

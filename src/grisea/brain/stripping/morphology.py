@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from grisea.errors import InputError
+from grisea.filters.regions import main_regions
 from grisea.image import Array, Image
 
 from .balls import erode
@@ -80,8 +80,6 @@ def morphology(
 def _open(head: Head, centrality: Array, threshold: float, radius_mm: float) -> dict[str, Array]:
     bright = head.data > threshold
     eroded = erode(bright, radius_mm / head.grid_mm)
-    parts = ndimage.label(eroded)[0]
-    sizes = np.bincount(parts[eroded], centrality[eroded], minlength=1)
-    largest = (sizes > SIBLING_SHARE * sizes.max())[parts]
+    largest = main_regions(eroded, SIBLING_SHARE, centrality)
     dilated = regrown(head, largest, radius_mm)
     return {"threshold": bright, "erode": eroded, "largest": largest, "dilate": dilated}

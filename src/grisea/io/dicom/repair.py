@@ -9,6 +9,7 @@ from grisea.errors import InputError, Notice
 from grisea.image import Array
 from grisea.io.dicom.files import Files
 from grisea.io.dicom.stacks import ORIENTATION, Stack, convert_again
+from grisea.io.grid import new_nifti
 from grisea.io.limits import check_shape
 
 UNEVEN_SCALE = "Variance of DICOM slope/intercept is being ignored"
@@ -50,10 +51,7 @@ def _evenly_spaced(
     indices = np.interp(wanted_mm, positions_mm, range(len(positions_mm)))
     affine = image.header.get_best_affine()
     affine[:3, 2] *= step_mm / np.linalg.norm(affine[:3, 2])
-    even = nib.Nifti1Image(_slices_at(image.get_fdata(dtype=np.float32), indices), affine)
-    even.header.set_xyzt_units("mm")
-    even.set_qform(affine, "scanner")
-    even.set_sform(affine, "scanner")
+    even = new_nifti(_slices_at(image.get_fdata(dtype=np.float32), indices), affine)
     return even, (Notice("missing-slices", f"{cause} The gaps were filled by interpolation."),)
 
 
