@@ -8,6 +8,7 @@ import numpy as np
 
 from grisea.brain.atlas import Region, Tissue, Zone
 from grisea.brain.classify import CSF, GM, WM, ramp
+from grisea.brain.contrast import as_they_look
 from grisea.brain.fitting import HeadFit
 from grisea.brain.regions import in_region
 from grisea.brain.segmentation import Lesion, Lesions
@@ -39,11 +40,12 @@ VENTRICLE_MM, BY_VENTRICLE = 2.0, 0.05
 
 def take_lesions(fitted: HeadFit, voxels: Voxels, shares: Array) -> Lesions:
     """Find the lesions, and give them to white matter in `shares` (CSF, GM and WM x N)."""
-    flair = _flair_channel(fitted)
+    names = as_they_look(fitted.fit, fitted.head.sequences)
+    flair = names.index("flair") if "flair" in names else None
     blind = np.ones(len(voxels.flat), bool) if flair is None else np.isnan(voxels.values[flair])
-    scored = [_grayness(fitted, voxels, shares, blind)]
+    scored = [_grayness(fitted, voxels, shares, names, blind)]
     if flair is not None:
-        scored.append(_brightness(fitted, voxels, shares, flair))
+        scored.append(_brightness(fitted, voxels, shares, names))
     at, extent, certainty = map(np.concatenate, zip(*scored, strict=True))
     numbers = _numbered(voxels, at, extent > 0, certainty > 0)
     at, numbers, share = at[numbers > 0], numbers[numbers > 0], ramp(extent[numbers > 0], -1, 1)
@@ -53,17 +55,8 @@ def take_lesions(fitted: HeadFit, voxels: Voxels, shares: Array) -> Lesions:
     return Lesions(voxels.flat[at], share, each, flair is not None)
 
 
-def _flair_channel(fitted: HeadFit) -> int | None:
-    """A scan in which fluid is bright is no FLAIR, whatever it was given as."""
-    names, means = list(fitted.head.sequences), fitted.fit.mixture.means
-    if "flair" not in names:
-        return None
-    channel = names.index("flair")
-    return channel if means[T.CSF, channel] < means[T.GM, channel] else None
-
-
-def _brightness(fitted: HeadFit, voxels: Voxels, shares: Array, channel: int) -> Scores:
-    mixture = fitted.fit.mixture
+def _brightness(fitted: HeadFit, voxels: Voxels, shares: Array, names: list[str]) -> Scores:
+    mixture, channel = fitted.fit.mixture, names.index("flair")
     cortex = mixture.means[[T.GM, T.WM], channel].max()
     step = max(STEP * cortex, np.sqrt(mixture.covariances[T.WM, channel, channel]))
     steps = (voxels.values[channel] - np.float32(cortex)) / np.float32(step)
@@ -77,18 +70,20 @@ def _brightness(fitted: HeadFit, voxels: Voxels, shares: Array, channel: int) ->
     excess = steps[at] - AT_SURFACE * (1 - voxels.nearby(solid, AROUND_MM, at))
     excess -= AT_MIDLINE * midline
     extent = excess - EXTENT - EXTENT_IN_GRAY * (1 - whiteness)
-    if "t1" in fitted.head.sequences:
-        dark = np.nan_to_num(_toward_gray(fitted, voxels.values[:, at], [0])).clip(0, 1)
-        extent += DARK_ON_T1 * dark * whiteness**2
+    if "t1" in names:
+        dark = _toward_gray(fitted, voxels.values[:, at], [names.index("t1")])
+        extent += DARK_ON_T1 * np.nan_to_num(dark).clip(0, 1) * whiteness**2
     return at, extent, excess - CERTAINTY - CERTAINTY_IN_GRAY * np.sqrt(1 - whiteness)
 
 
-def _grayness(fitted: HeadFit, voxels: Voxels, shares: Array, wanted: Array) -> Scores:
+def _grayness(
+    fitted: HeadFit, voxels: Voxels, shares: Array, names: list[str], wanted: Array
+) -> Scores:
     """The tissue maps have already given to white matter what is grey but has no cortex near."""
     pool = shares[CSF] > POOL
     deep = (voxels.stored_maps[Zone.DEEP] > 0) & (shares[GM] < 0.5) & shares.any(0)
     at = np.flatnonzero(wanted & deep & ~pool)
-    channels = [c for c, name in enumerate(fitted.head.sequences) if name != "flair"] or [0]
+    channels = [c for c, name in enumerate(names) if name != "flair"] or [0]
     gray = _toward_gray(fitted, voxels.values[:, at], channels)
     at, gray = (each[gray > GRAY_EXTENT - GRAY_STEP] for each in (at, np.minimum(gray, GRAYEST)))
     if not len(at):
