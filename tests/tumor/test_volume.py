@@ -2,21 +2,31 @@ import gliomas
 import numpy as np
 import pytest
 from gliomas import LEFT, RIGHT, truth, volumes
-from heads import dice, nifti, phantom, tissue_dice, voxels, warned
+from heads import dice, nifti, phantom, scan, tissue_dice, voxels, warned
 from scipy import ndimage
 
 import grisea
+from grisea.image import all_indices, transform
 
 ALL = ("t1", "t1c", "t2", "flair")
+
+
+def places_mm():
+    shape = phantom().labels.shape
+    return transform(phantom().affine, all_indices(shape)).reshape(3, *shape)
+
+
+def stripped(data, sequence):
+    return nifti(gliomas.noisy(data, sequence) * ndimage.binary_fill_holes(gliomas.brain()))
 
 
 def whole_dice(result, centers=(RIGHT,)):
     return dice(voxels(result.labels) > 0, truth(centers) > 0)
 
 
-@pytest.mark.parametrize("stripped", [True, False])
-def test_a_ring_enhancing_tumor_is_divided_and_the_rest_is_labelled(stripped):
-    result = grisea.segment_tumor(**volumes(*ALL, stripped=stripped))
+@pytest.mark.parametrize("skull", [False, True])
+def test_a_ring_enhancing_tumor_is_divided_and_the_rest_is_labelled(skull):
+    result = grisea.segment_tumor(**volumes(*ALL, stripped=not skull))
     labels = voxels(result.labels)
     assert whole_dice(result) > 0.88
     assert dice(np.isin(labels, [1, 3]), np.isin(truth(), [1, 3])) > 0.8
@@ -39,11 +49,41 @@ def test_several_foci_and_a_symmetric_one_are_found(centers):
     assert len(result.foci) == len(centers)
 
 
-def test_a_tumor_that_does_not_enhance_has_no_enhancing_part():
-    plain = gliomas.noisy(gliomas.signal("t1"), "t1c") * ndimage.binary_fill_holes(gliomas.brain())
-    result = grisea.segment_tumor(**volumes("t1", "flair"), t1c=nifti(plain))
+def test_a_tumor_that_does_not_enhance_has_no_enhancing_part_even_if_the_t1s_differ_in_shading():
+    patch = np.exp(-0.5 * (np.linalg.norm(places_mm().T - RIGHT, axis=3).T / 18) ** 2)
+    t1c = stripped(gliomas.signal("t1") * (1 + 0.25 * patch), "t1c")
+    result = grisea.segment_tumor(**volumes("t1", "flair"), t1c=t1c)
     assert whole_dice(result) > 0.88
     assert result.volumes["enhancing"] < 0.1 < result.volumes["non_enhancing"]
+
+
+def test_a_small_enhancing_nodule_is_a_tumor_and_a_thick_vessel_is_not():
+    x, _, z = places_mm()
+    nodule = np.linalg.norm(places_mm().T - RIGHT, axis=3).T < 5
+    vessel = np.hypot(x - LEFT[0], z - LEFT[2]) < 3.5
+    t1c = stripped(np.where(nodule | vessel, 1.7, gliomas.signal("t1c", ())), "t1c")
+    result = grisea.segment_tumor(t1c=t1c, **volumes("flair", centers=()))
+    assert dice(voxels(result.labels) == 3, nodule) > 0.8
+    assert len(result.foci) == 1
+
+
+def test_a_swapped_flair_and_contrast_t1_are_read_as_they_look():
+    scans = volumes("t1c", "flair")
+    result = grisea.segment_tumor(t1c=scans["flair"], flair=scans["t1c"])
+    assert whole_dice(result) > 0.88
+    assert dice(voxels(result.labels) == 3, truth() == 3) > 0.7
+    assert "unexpected-contrast" in warned(result)
+
+
+def test_huge_ventricles_are_fluid_and_no_tumor():
+    x, y, z = places_mm()
+    huge = np.hypot((abs(x) - 21) / 19, np.hypot((y + 18) / 52, (z - 22) / 24)) < 1.25
+    noise = np.random.default_rng(0).normal(0, 15, huge.shape)
+    scans = {key: nifti(np.where(huge, 150 + noise, scan(key).data)) for key in ("t1", "flair")}
+    result = grisea.segment_tumor(**scans)
+    assert not result.found
+    assert np.mean(voxels(result.tissue)[huge] == 3) > 0.95
+    assert "unexpected-contrast" not in warned(result)
 
 
 def test_a_healthy_head_has_no_tumor_even_under_a_strong_bias():

@@ -8,10 +8,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from grisea.brain.atlas import LATTICE_MM
-from grisea.brain.classify import GM, KINDS, OUT, WM, ramp
-from grisea.brain.fitting import HeadFit, start_fit, start_head, with_borders
+from grisea.brain.atlas import LATTICE_MM, Tissue
+from grisea.brain.classify import GM, OUT, WM, ramp
+from grisea.brain.contrast import expected_kinds
+from grisea.brain.fitting import (
+    HeadFit,
+    _without_fluid_in_tissue,
+    start_fit,
+    start_head,
+    with_borders,
+)
 from grisea.brain.head import Head
+from grisea.brain.tumor.nodules import find_nodules
 from grisea.brain.tumor.signs import Signs
 from grisea.filters.regions import holding
 from grisea.filters.smooth import blur
@@ -44,62 +52,83 @@ class Masses:
     score: float  # of the likeliest mass, which counts above MASS
 
 
+@dataclass(frozen=True, eq=False)
+class _Maps:
+    """From 0 to 1 at each node."""
+
+    abnormal: Array
+    plain: Array  # plainly abnormal
+    unlike_lesion: Array
+    enhanced: Array  # in the brain or not
+    tissue: Array  # by the atlas
+
+
 def find_masses(head: Head) -> Masses:
     started = start_head(head)
     names, values = list(head.sequences), started.fit.problem.values
-    fit = improve(started.fit, [FIRST])
+    fit = _first_fit(started.fit)
     for stage in (SECOND, LAST):
-        score = _massiveness(_abnormal(fit, _signs(fit, names), values), SUSPECT_MM)
+        score = _massiveness(_abnormal(fit, Signs.of(fit, names), values), SUSPECT_MM)
         suspect = holding(score > SUSPECT[0], score > SUSPECT[1])
         suspect = ndimage.binary_dilation(suspect, iterations=SUSPECT_NODES)
         healthy = np.where(suspect.ravel()[fit.problem.sample.nodes], np.nan, values)
         problem = replace(fit.problem, values=healthy)
         fit = start_fit(problem) if stage is SECOND else with_borders(replace(fit, problem=problem))
         fit = improve(fit, [stage])
-    signs = _signs(fit, names)
-    abnormal, _, unlike_lesion = maps = _abnormal(fit, signs, values)
+    signs = Signs.of(fit, names)
+    maps = _abnormal(fit, signs, values)
     score = _massiveness(maps, MASS_MM)
-    score += NOT_LESION * ramp(_filled(abnormal * unlike_lesion, MASS_MM), 0, 0.15)
-    seeds = Image((score > MASS) & (abnormal > 0.5), fit.problem.sample.lattice.affine)
+    score += NOT_LESION * ramp(_filled(maps.abnormal * maps.unlike_lesion, MASS_MM), 0, 0.15)
+    nodules, nodularity = find_nodules(maps.enhanced, maps.tissue)
+    seeds = nodules | ((score > MASS) & (maps.abnormal > 0.5))
     return Masses(
-        replace(started, fit=fit), signs, seeds, _usual_water(fit, signs), float(score.max())
+        replace(started, fit=fit),
+        signs,
+        Image(seeds, fit.problem.sample.lattice.affine),
+        _usual_water(fit, signs),
+        max(float(score.max()), MASS * nodularity),
     )
 
 
+def _first_fit(start: Fit) -> Fit:
+    """Begun again if huge ventricles have taken white matter's source. With slit ventricles the
+    reverse happens, and then that source is no nearer to the outer CSF than grey matter is."""
+    fit = improve(start, [FIRST])
+    fluid = fit.mixture.means[Tissue.CSF]
+    white, gray = np.linalg.norm(fit.mixture.means[[Tissue.WM, Tissue.GM]] - fluid, axis=1)
+    problem = _without_fluid_in_tissue(fit) if white < gray else None
+    return fit if problem is None else improve(start_fit(problem), [FIRST])
+
+
 def _usual_water(fit: Fit, signs: Signs) -> Image:
-    sample, kinds = fit.problem.sample, _kinds(fit)
+    kinds = expected_kinds(fit)
     water = signs.at(fit.corrected, kinds)[0]
     healthy = (kinds[OUT] < 0.5) & ~np.isnan(fit.corrected).all(0) & (water > USUAL[0])
-    maps = np.zeros((2, sample.lattice.data.size), np.float32)
-    maps[:, sample.nodes] = water.clip(*USUAL) * healthy, healthy
-    total, weight = _filled(maps.reshape(2, *sample.lattice.shape), USUAL_MM)[:, ::-1]
-    return Image(np.maximum(total, 0) / (weight + 0.1), sample.lattice.affine)
+    maps = _on_lattice(fit, water.clip(*USUAL) * healthy, healthy)
+    total, weight = _filled(maps, USUAL_MM)[:, ::-1]
+    return Image(np.maximum(total, 0) / (weight + 0.1), fit.problem.sample.lattice.affine)
 
 
-def _kinds(fit: Fit) -> Array:
-    kinds = KINDS @ fit.priors
-    return kinds / kinds.sum(0)
+def _abnormal(fit: Fit, signs: Signs, values: Array) -> _Maps:
+    nodes, kinds = fit.problem.sample.nodes, expected_kinds(fit)
+    water, sure, enhancement = signs.at(values * np.exp(-fit.bias.at(nodes)), kinds)
+    enhanced, tissue = ramp(enhancement, *ENHANCED), kinds[GM] + kinds[WM]
+    in_tissue, inside = enhanced * ramp(tissue, 0.3, 0.6), ramp(kinds[OUT], 0.6, 0.3)
+    abnormal = np.maximum(ramp(water, *WET), in_tissue) * inside
+    plain = np.maximum(ramp(water, *SOAKED) * sure, in_tissue) * inside
+    rows = abnormal, plain, np.maximum(kinds[GM], in_tissue), enhanced, tissue
+    return _Maps(*_on_lattice(fit, *rows))
 
 
-def _signs(fit: Fit, names: list[str]) -> Signs:
-    return Signs.of(fit, names, _kinds(fit))
+def _on_lattice(fit: Fit, *rows: Array) -> Array:
+    sample = fit.problem.sample
+    maps = np.zeros((len(rows), sample.lattice.data.size), np.float32)
+    maps[:, sample.nodes] = rows
+    return maps.reshape(-1, *sample.lattice.shape)
 
 
-def _abnormal(fit: Fit, signs: Signs, values: Array) -> Array:
-    """From 0 to 1: how abnormal each node is, how plainly, and how unlike a lesion."""
-    sample, kinds = fit.problem.sample, _kinds(fit)
-    water, sure, enhancement = signs.at(values * np.exp(-fit.bias.at(sample.nodes)), kinds)
-    enhanced = ramp(enhancement, *ENHANCED) * ramp(kinds[GM] + kinds[WM], 0.3, 0.6)
-    maps = np.zeros((3, sample.lattice.data.size), np.float32)
-    inside = ramp(kinds[OUT], 0.6, 0.3)
-    maps[0, sample.nodes] = np.maximum(ramp(water, *WET), enhanced) * inside
-    maps[1, sample.nodes] = np.maximum(ramp(water, *SOAKED) * sure, enhanced) * inside
-    maps[2, sample.nodes] = np.maximum(kinds[GM], enhanced)
-    return maps.reshape(3, *sample.lattice.shape)
-
-
-def _massiveness(maps: Array, sigma_mm: float) -> Array:
-    shares = _filled(maps[:2], sigma_mm)
+def _massiveness(maps: _Maps, sigma_mm: float) -> Array:
+    shares = _filled(np.array([maps.abnormal, maps.plain]), sigma_mm)
     mirrored = ndimage.maximum_filter(shares[:, ::-1], (1, 3, 3, 3))
     return np.maximum(shares[0] - MIRROR * mirrored[0], shares[1] - MIRROR_IF_PLAIN * mirrored[1])
 

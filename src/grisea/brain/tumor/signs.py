@@ -10,6 +10,7 @@ import numpy as np
 
 from grisea.brain.atlas import Tissue
 from grisea.brain.classify import CSF, GM, OUT, WM, ramp
+from grisea.brain.contrast import T1S, as_they_look, expected_kinds
 from grisea.brain.fluid import PUREST, csf_mean
 from grisea.image import Array
 from grisea.model.fit import Fit
@@ -22,7 +23,6 @@ STRAY = {"t1": 0.3, "t1c": 0.5, "t2": 0.22, "t2star": 0.3, "pd": 0.05, "flair": 
 BEST_FIRST = ("flair", "t2", "pd", "t2star", "t1", "t1c")
 UNUSED = 1e3  # a variance that takes a channel out of a filter
 WORTH_SERVING = 0.02  # of the brain; in a smaller gap of the better sequences there is no sign
-PLAINLY_OTHER = 1.25  # fluid over tissue, or the reverse, in a scan given under the wrong name
 # No scan counts as more even than this, or the faintest unevenness of a clean one would be a sign.
 MIN_SPREAD = 0.05
 # Nor is water's spread under this share of the tissues' contrast, or misplaced cortex would be one.
@@ -113,10 +113,10 @@ class Signs:
     enhancement: Filter
 
     @classmethod
-    def of(cls, fit: Fit, names: list[str], kinds: Array) -> "Signs":
+    def of(cls, fit: Fit, names: list[str]) -> "Signs":
         """From the points that the fit has taken for healthy."""
         tissues = fit.mixture.means[[T.GM, T.WM]].T.astype(np.float32)
-        names = list(map(_as_it_looks, names, tissues, csf_mean(fit, PUREST)))
+        names, kinds = as_they_look(fit, names), expected_kinds(fit)
         healthy = _residuals(fit.corrected, tissues, kinds)[:, kinds[OUT] < 0.3]
         healthy = healthy[:, ~np.isnan(healthy).all(0)]
         limit = np.nanpercentile(np.abs(healthy), 98, axis=1, keepdims=True)
@@ -128,7 +128,7 @@ class Signs:
                 waters.append(Water.of(fit, names, key, healthy, covariance))
                 unserved &= np.isnan(healthy[key])
         # Only the plain T1 may cancel what the contrast scan shows.
-        others = np.diag([name not in ("t1", "t1c") for name in names]) * UNUSED
+        others = np.diag([name not in T1S for name in names]) * UNUSED
         enhancement = Filter(np.equal(names, "t1c").astype(float), covariance + others)
         return cls(names, tissues, waters, enhancement.scaled_to(healthy))
 
@@ -143,18 +143,8 @@ class Signs:
         return water, sure, self.enhancement(residuals)
 
 
-def _as_it_looks(name: str, tissues: Array, fluid: float) -> str:
-    """Fluid is bright on a T2 and dark on a T1 or a FLAIR, whatever the scan was given as."""
-    gray, white = tissues
-    if name in ("t1", "t1c", "flair") and fluid > PLAINLY_OTHER * max(gray, white):
-        return "t2"
-    if name == "t2" and PLAINLY_OTHER * fluid < min(gray, white):
-        return "flair" if gray > white else "t1"
-    return name
-
-
 def only_t1(names: list[str]) -> bool:
-    return set(names) <= {"t1", "t1c"}
+    return set(names) <= set(T1S)
 
 
 def _residuals(values: Array, tissues: Array, kinds: Array) -> Array:

@@ -6,12 +6,16 @@ from grisea.align.resample import resample
 from grisea.brain import quality
 from grisea.brain.atlas import Tissue
 from grisea.brain.classify import KINDS, OUT, brain_mask, classify, could_be_cortex, ramp
+from grisea.brain.contrast import misnamed_warnings
+from grisea.brain.fitting import CAPTURED, HeadFit
+from grisea.brain.fluid import PUREST, csf_mean
 from grisea.brain.head import Head
 from grisea.brain.segmentation import label_codes
 from grisea.brain.tissue import Progress
 from grisea.brain.tumor.finding import EDEMA, Finding
 from grisea.brain.tumor.masses import MASS, Masses, find_masses
-from grisea.brain.tumor.outline import enclosed, parts, whole_tumor
+from grisea.brain.tumor.outline import draft, enclosed, redrawn
+from grisea.brain.tumor.parts import Site, parts
 from grisea.brain.tumor.signs import only_t1
 from grisea.brain.voxels import Voxels, at_every_voxel
 from grisea.errors import Notice
@@ -19,8 +23,8 @@ from grisea.image import Array, bounding_box, uncrop
 
 # The signs fade out as the atlas's chance of lying outside the skull rises through this range.
 OUTSIDE = (0.9, 0.6)
-# A tumour reaches no further than this from its seeds.
-REACH_MM = 45.0
+# A tumour reaches no further than this from its seeds, and is set against what lies this near it.
+REACH_MM, AROUND_MM = 45.0, 14.0
 # A tumour displaces what the atlas expects, so less is asked of the fit than for a healthy head.
 LEAST_ATLAS_GAIN = 0.05
 MAX_UNSEEN = 0.15  # of the tumour, by the contrast T1
@@ -43,23 +47,20 @@ def find_in_volume(head: Head, progress: Progress) -> Finding:
     figures = quality.assess(masses.fitted, LEAST_ATLAS_GAIN)
     progress("Outlining")
     voxels = at_every_voxel(masses.fitted)
-    labels = _tumor(masses, voxels)
+    labels, divided = _tumor(masses, voxels)
     progress("Classifying voxels")
-    belief = classify(masses.fitted, voxels)
-    inside = brain_mask(head, voxels, belief, could_be_cortex(voxels, belief))
-    winners = np.where(belief[OUT] > 0.5, 0, belief[:OUT].argmax(0))
-    tissue = voxels.on_grid(label_codes(winners, inside)) * (labels == 0)
+    tissue = _healthy(masses.fitted, voxels) * (labels == 0)
     box, shape, names = voxels.box_in(head), head.whole_grid.shape, list(head.sequences)
     return Finding(
         labels=uncrop(labels, box, shape),
         tissue=uncrop(tissue, box, shape),
         images={name: head.on_whole_grid(name) for name in names},
-        divided=_can_divide(masses, voxels, labels),
+        divided=divided,
         midline=head.world_to_atlas[0] if head.oriented else None,
         warnings=(
             *quality.cut_warnings(figures),
             *(each for each in quality.fit_warnings(figures) if each.name != "weak-contrast"),
-            *quality.contrast_warnings(names, masses.fitted.fit.mixture.means),
+            *misnamed_warnings(names, masses.signs.names),
             *[T1_ONLY] * only_t1(masses.signs.names),
             *[BORDERLINE] * (abs(masses.score - MASS) < NEAR_MISS),
         ),
@@ -67,40 +68,44 @@ def find_in_volume(head: Head, progress: Progress) -> Finding:
     )
 
 
-def _tumor(masses: Masses, voxels: Voxels) -> Array:
-    """Labels on the grid of `voxels`."""
-    head, region = masses.fitted.head, voxels.region
-    labels = np.zeros(region.shape, np.uint8)
+def _healthy(fitted: HeadFit, voxels: Voxels) -> Array:
+    """Labels. Large ventricles can take a deep tissue's source, so what looks like CSF is CSF."""
+    belief = classify(fitted, voxels)
+    inside = brain_mask(fitted.head, voxels, belief, could_be_cortex(voxels, belief))
+    pure, gray = csf_mean(fitted.fit, PUREST), fitted.fit.mixture.means[Tissue.GM]
+    apart = np.linalg.norm(voxels.values - pure.astype(np.float32)[:, None], axis=0)
+    fluid = (belief[OUT] > 0.5) | (apart < CAPTURED * np.linalg.norm(gray - pure))
+    return voxels.on_grid(label_codes(np.where(fluid, 0, belief[:OUT].argmax(0)), inside))
+
+
+def _tumor(masses: Masses, voxels: Voxels) -> tuple[Array, bool]:
+    """Labels on the grid of `voxels`, and whether a contrast T1 could divide them."""
+    head, region, signs = masses.fitted.head, voxels.region, masses.signs
+    labels, voxel_mm = np.zeros(region.shape, np.uint8), region.voxel_mm
+    divided = "t1c" in signs.names
     if not masses.seeds.data.any():
-        return labels
+        return labels, divided
     seeds = (resample(masses.seeds, region, head.world_to_atlas).data > 0.5) & region.data
     if not seeds.any():
-        return labels
-    box = bounding_box(seeds, REACH_MM / region.voxel_mm)
+        return labels, divided
+    box = bounding_box(seeds, REACH_MM / voxel_mm)
     water, enhancement = (sign[box] for sign in _signs(masses, voxels, box[0]))
     water -= resample(masses.usual_water, region.crop(box), head.world_to_atlas).data
-    tumor = whole_tumor(water, enhancement, seeds[box], region.voxel_mm) & region.data[box]
-    if any(one.fluid for one in masses.signs.waters):  # the wettest parts have been taken for CSF
-        tumor |= enclosed(tumor, region.voxel_mm) & (water > -0.5) & region.data[box]
-    labels[box][tumor] = EDEMA
-    if tumor.any() and _can_divide(masses, voxels, labels):
-        near = bounding_box(tumor, 2)
-        gray = masses.fitted.fit.mixture.means[Tissue.GM, 0]
-        t1 = np.nan_to_num(voxels.on_grid(voxels.values[0])[box][near] - gray)
-        labels[box][near] = parts(
-            tumor[near], enhancement[near], t1, region.voxel_mm, "t1" in masses.signs.names
-        )
-    return labels
+    tumor = draft(water, enhancement, seeds[box], voxel_mm) & region.data[box]
+    if not tumor.any():
+        return labels, divided
 
-
-def _can_divide(masses: Masses, voxels: Voxels, labels: Array) -> bool:
-    """Whether a contrast T1 shows the tumour."""
-    if "t1c" not in masses.signs.names:
-        return False
-    missing = np.isnan(
-        voxels.values[masses.signs.names.index("t1c"), labels[voxels.region.data] > 0]
-    )
-    return missing.sum() <= MAX_UNSEEN * len(missing)
+    near = bounding_box(tumor, AROUND_MM / voxel_mm)
+    brain, seeds, water = region.data[box][near], seeds[box][near], water[near]
+    values = np.array([voxels.on_grid(channel)[box][near] for channel in voxels.values])
+    tumor = redrawn(tumor[near], values, brain, seeds, voxel_mm)
+    if any(one.fluid for one in signs.waters):  # the wettest parts have been taken for CSF
+        tumor |= enclosed(tumor, voxel_mm) & (water > -0.5) & brain
+    if divided and tumor.any():
+        divided = bool(np.isnan(values[signs.names.index("t1c"), tumor]).mean() <= MAX_UNSEEN)
+    site = Site(tumor, brain, values, signs, voxel_mm)
+    labels[box][near] = parts(site, enhancement[near]) if divided and tumor.any() else EDEMA * tumor
+    return labels, divided
 
 
 def _signs(masses: Masses, voxels: Voxels, planes: slice) -> Array:
