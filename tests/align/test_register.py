@@ -41,6 +41,20 @@ def test_a_far_motion_is_found_across_contrasts(dof, motion):
     assert not result.warnings
 
 
+@pytest.mark.parametrize(("axis", "dof"), [(0, 6), (1, 12), (2, 6)])
+def test_two_slices_are_aligned_within_their_plane(axis, dof):
+    cut, normal = np.s_[:,] * axis + np.s_[26:27,], np.eye(3)[axis]
+    tilt = rotation(np.array([0.1, 0.2, -0.1]))
+    motion = translation(4 - 4 * normal + 2 * normal) @ rotation(0.15 * normal)
+    first, second = scan().data[cut], scan("t2").data[cut]
+    affine = scan().affine @ translation(26 * normal)
+    fixed, moving = nifti(first, tilt @ affine), nifti(second, tilt @ motion @ affine)
+    result = grisea.register(fixed, moving, dof=dof)
+    assert np.corrcoef(voxels(result.moved).ravel(), second.ravel())[0, 1] > 0.99
+    turn = (np.linalg.inv(tilt) @ result.fixed_to_moving @ tilt)[:3, :3]
+    np.testing.assert_allclose(turn[axis], normal, atol=1e-5)
+
+
 def test_simpleitk_makes_the_same_image_from_the_transform(tmp_path):
     fixed, moving, out = tmp_path / "fixed.nii", tmp_path / "moving.nii", tmp_path / "out"
     nib.save(nifti().as_reoriented([[1, -1], [0, 1], [2, 1]]), fixed)

@@ -1,5 +1,6 @@
 """Rigid and affine registration of two scans of any contrast, by mutual information."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ BINS = 40
 LEVELS = ((8.0, 3_000, 1), (4.0, 15_000, 1), (2.0, 50_000, 2), (1.2, 200_000, 3))
 # Starts are turned this far about each axis; the search itself covers as much again.
 START_DEGREES = 25
+# The shifts, turn, zooms and shear that keep to the plane of the first two axes.
+IN_PLANE = np.array([1, 1, 0, 0, 0, 1, 1, 1, 0, 1, 0, 0])
 _SOFT_BINS = np.exp(-0.5 * (np.subtract.outer(np.arange(BINS), np.arange(BINS)) / 0.6) ** 2)
 _SOFT_BINS /= _SOFT_BINS.sum(0)
 
@@ -31,8 +34,8 @@ def register(fixed: Image, moving: Image, dof: int = 6) -> Alignment:
     fixed_levels, moving_levels = each(_pyramid, (fixed, moving))
     center = _centroid(fixed_levels[0])
 
-    def place(parameters: Array) -> Array:
-        return translation(center) @ compose(parameters) @ translation(-center)
+    shift_mm = _centroid(moving_levels[0]) - center
+    place = _placer(center, shift_mm, fixed if 1 in fixed.shape and 1 in moving.shape else None)
 
     def improve(level: int, start: Array) -> tuple[Array, float, float]:
         """Better parameters, their information, and the share of the points that overlap."""
@@ -50,13 +53,31 @@ def register(fixed: Image, moving: Image, dof: int = 6) -> Alignment:
         return found[1] * np.sqrt(found[2])
 
     clouds = [_cloud(image, *level[1:]) for image, level in zip(fixed_levels, LEVELS, strict=True)]
-    starts = _starts(_centroid(moving_levels[0]) - center)
+    starts = _starts(shift_mm)
     found = sorted((improve(0, improve(0, start)[0]) for start in starts), key=merit)
     best = max((improve(1, candidate[0]) for candidate in found[-2:]), key=merit)[0]
     best = np.pad(best, (0, dof - 6))
     for level in range(1 if dof > 6 else 2, len(LEVELS)):
         best, information, _ = improve(level, best)
     return Alignment(place(best), information)
+
+
+def _placer(center: Array, shift_mm: Array, plane: Image | None) -> Callable[[Array], Array]:
+    """From parameters to a matrix. Two slices say nothing of moves out of `plane`: none is made."""
+    if plane is None:
+        return lambda parameters: translation(center) @ compose(parameters) @ translation(-center)
+    frame = translation(center)
+    frame[:3, :3] = np.linalg.qr(np.roll(plane.affine[:3, :3], 2 - plane.shape.index(1), 1))[0]
+    axes, normal = frame[:3, :3], frame[:3, 2]
+
+    def place(parameters: Array) -> Array:
+        own = parameters.copy()
+        own[..., :3], own[..., 3:6] = own[..., :3] @ axes, own[..., 3:6] @ axes
+        own *= IN_PLANE[: own.shape[-1]]
+        own[..., 2] = shift_mm @ normal
+        return frame @ compose(own) @ np.linalg.inv(frame)
+
+    return place
 
 
 def _pyramid(image: Image) -> list[Image]:
