@@ -1,8 +1,9 @@
 """The peers' pipelines, each as a whole process that reads its scans and writes its results.
 
-    PEER_PYTHON benchmarks/peers.py tissue|stripped|strip|register OUT SCAN...
+    PEER_PYTHON benchmarks/peers.py tissue|stripped|strip|register|denoise|cluster OUT SCAN...
 
-It needs antspyx, brainextractor and picsl-greedy, and not grisea.
+It needs antspyx, brainextractor, picsl-greedy, dipy and faiss-cpu, and not grisea. A slice is a 2-D
+NIfTI file.
 """
 
 import sys
@@ -31,26 +32,62 @@ def atropos(out, paths, mask):
         values = image.numpy()
         capped = image.new_image_like(values.clip(max=np.percentile(values[mask], 99.5)))
         channels.append(ants.n4_bias_field_correction(capped, region))
-    fit = ants.atropos(channels if others else channels[0], region, m="[0.1,1x1x1]", c="[5,0]")
+    field = f"[0.1,{'x'.join('1' * first.dimension)}]"
+    fit = ants.atropos(channels if others else channels[0], region, m=field, c="[5,0]")
     for index, image in enumerate([fit["segmentation"], *fit["probabilityimages"]]):
         ants.image_write(image, str(out / f"{index}.nii.gz"))
 
 
-def main(job, out, *paths):
-    out = Path(out)
-    out.mkdir(parents=True, exist_ok=True)
-    if job == "tissue":
-        atropos(out, paths, brain_mask(paths[0]))
-    elif job == "stripped":
-        atropos(out, paths, nib.load(paths[0]).get_fdata(dtype=np.float32) > 0)
-    elif job == "strip":
-        mask = brain_mask(paths[0]).astype(np.uint8)
-        nib.save(nib.Nifti1Image(mask, nib.load(paths[0]).affine), out / "mask.nii.gz")
-    else:
-        from picsl_greedy import Greedy3D
+def save(data, like, path):
+    nib.save(nib.Nifti1Image(data, like.affine), path)
 
-        options = "-a -dof 6 -m NMI -n 100x50x10 -ia-image-centers"
-        Greedy3D().execute(f"{options} -i {paths[0]} {paths[1]} -o {out / 'rigid.mat'}")
+
+def tissue(out, scan, paths):
+    """A slice cannot be stripped, so all of its head is segmented."""
+    data = scan.get_fdata(dtype=np.float32) if scan.ndim == 2 else None
+    atropos(out, paths, brain_mask(paths[0]) if data is None else data > 0.5 * data.mean())
+
+
+def stripped(out, scan, paths):
+    atropos(out, paths, scan.get_fdata(dtype=np.float32) > 0)
+
+
+def strip(out, scan, paths):
+    save(brain_mask(paths[0]).astype(np.uint8), scan, out / "mask.nii.gz")
+
+
+def register(out, scan, paths):
+    from picsl_greedy import Greedy2D, Greedy3D
+
+    options = "-a -dof 6 -m NMI -n 100x50x10 -ia-image-centers"
+    greedy = Greedy2D() if scan.ndim == 2 else Greedy3D()
+    greedy.execute(f"{options} -i {paths[0]} {paths[1]} -o {out / 'rigid.mat'}")
+
+
+def denoise(out, scan, paths):
+    """Non-local means with grisea's patch and reach."""
+    from dipy.denoise.nlmeans import nlmeans
+    from dipy.denoise.noise_estimate import estimate_sigma
+
+    data = np.atleast_3d(scan.get_fdata(dtype=np.float32))
+    clean = nlmeans(data, float(estimate_sigma(data)[0]), patch_radius=1, block_radius=2)
+    save(clean.astype(np.float32), scan, out / "denoised.nii.gz")
+
+
+def cluster(out, scan, paths):
+    import faiss
+
+    points = np.ascontiguousarray(scan.get_fdata(dtype=np.float32)).reshape(-1, 1)
+    kmeans = faiss.Kmeans(1, 4)
+    kmeans.train(points)
+    labels = kmeans.assign(points)[1].astype(np.uint8)
+    save(labels.reshape(scan.shape), scan, out / "labels.nii.gz")
+
+
+def main(job, out, *paths):
+    Path(out).mkdir(parents=True, exist_ok=True)
+    jobs = {one.__name__: one for one in (tissue, stripped, strip, register, denoise, cluster)}
+    jobs[job](Path(out), nib.load(paths[0]), paths)
 
 
 if __name__ == "__main__":
