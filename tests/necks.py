@@ -4,7 +4,7 @@ import nibabel as nib
 import numpy as np
 from scipy import ndimage
 
-FIELD_MM, FINE = 56, 4
+FIELD_MM, FINE, NOISE = 56, 4, 0.03
 RADII_MM = (6.0, 4.1)
 CORD_MM2 = np.pi * RADII_MM[0] * RADII_MM[1]
 
@@ -24,28 +24,30 @@ def tissues(x, y, horns=1.0):
     return gray, blob(x, y, (0, 0), RADII_MM)
 
 
-def neck(seed=0, slices=6, pixel_mm=0.5, tilt=0, bend=0.0, horns=1.0, fluid=1.6, noise=0.03):
+def neck(seed=0, slices=6, pixel_mm=0.5, tilt=0, bend=0.0, horns=1.0, fluid=1.6, pressed=()):
     """The scan, and the shares of GM and cord in each voxel.
 
-    The cord leans `tilt` degrees to the front, and is warped by about `bend` mm.
+    The cord leans `tilt` degrees to the front, and is warped by about `bend` mm. `pressed` gives,
+    for some slices, the share of its depth to which the canal presses it, leaving no CSF there.
     """
     random, count = np.random.default_rng(seed), round(FIELD_MM / pixel_mm)
     across, up = (np.indices((count * FINE,) * 2) + 0.5) * pixel_mm / FINE - FIELD_MM / 2
     waves = random.normal(0, bend, (2, 2))
     planes = []
-    for z in 4.0 * (np.arange(slices) - (slices - 1) / 2):
+    for index in range(slices):
+        z, depth = 4.0 * (index - (slices - 1) / 2), dict(pressed).get(index, 1)
         x, y = across - 2.3, (up + 1.1) * np.cos(np.radians(tilt)) - z * np.sin(np.radians(tilt))
         x, y = np.array([x, y]) + np.tensordot(waves, np.sin([x / 4, y / 4]), 1)
-        gray, cord = tissues(x, y, horns)
+        gray, cord = tissues(x, y / depth, horns)
         image = 0.65 * blob(x, y, (0, 0), (25, 25))
         image[blob(np.abs(x), y, (18, 6), (2.5, 2.5))] = 1.8
         image[blob(x, y, (0, 0), (13.5, 10.5)) | blob(x, y, (0, 14), (10, 7))] = 0.2
-        image[blob(x, y, (0, -0.5), (10.5, 7))] = fluid
+        image[blob(x, y, (0, -0.5), (10.5, 7 if depth == 1 else 3.5 * depth))] = fluid
         image[cord], image[gray] = 1, 1.2
         image = ndimage.gaussian_filter(image, 0.2 * FINE)
         planes.append(np.reshape([image, gray, cord], (3, count, FINE, count, FINE)).mean((2, 4)))
     image, gray, cord = np.stack(planes, 3)
-    image = 400 * np.hypot(*random.normal([image, 0 * image], noise))
+    image = 400 * np.hypot(*random.normal([image, 0 * image], NOISE))
     return as_image(image, np.diag([pixel_mm, pixel_mm, 4, 1])), gray, cord
 
 

@@ -70,10 +70,29 @@ def test_a_tilted_cord_has_the_area_of_its_cross_section():
     assert result.means[0]["ap_mm"] == pytest.approx(2 * RADII_MM[1], rel=0.03)
 
 
-def test_most_of_a_loss_of_grey_matter_shows(plain):
+def test_a_loss_of_grey_matter_shows(plain):
     scan, gray, _ = neck(horns=0.8)
     lost = 1 - grisea.segment_cord(scan).means[0]["gm_mm2"] / plain.means[0]["gm_mm2"]
-    assert 0.6 < lost / (1 - gray.sum() / GRAY.sum()) < 1.1
+    assert 0.85 < lost / (1 - gray.sum() / GRAY.sum()) < 1.1
+
+
+def test_a_faint_commissure_still_joins_the_two_sides():
+    data = DATA * (CORD > 0.5)
+    data[59:63] = np.minimum(data[59:63], 410)
+    planes = np.moveaxis(voxels(segment(data).labels) == 1, 2, 0)
+    assert [ndimage.label(plane, np.ones((3, 3)))[1] for plane in planes] == [1] * 6
+
+
+@pytest.mark.parametrize("kind", ["whole", "masked", "with no butterfly"])
+def test_a_focal_compression_is_in_the_means(kind):
+    scan, gray, cord = neck(pressed={2: 0.55, 3: 0.7})
+    data = voxels(scan) * (cord > 0.5 if kind == "masked" else 1)
+    if kind == "with no butterfly":
+        data[..., 2:4] -= 80 * gray[..., 2:4]
+    result = segment(data)
+    assert [row["flag"] for row in result.areas] == ["ok", "ok", "narrow", "narrow", "ok", "ok"]
+    assert result.means[0]["cord_mm2"] == pytest.approx(cord.sum() / 4 / 6, rel=0.04)
+    assert names(result) == ["narrowing"]
 
 
 def test_a_smaller_cord_measures_smaller(plain):
@@ -126,6 +145,15 @@ def test_a_mask_of_the_cord_is_kept_as_its_outline():
     assert [row["flag"] for row in result.areas].count("ok") == 5
 
 
+@pytest.mark.parametrize("mask", [True, CORD > 0.5], ids=["whole", "masked"])
+def test_a_patch_that_was_not_measured_is_still_cord(mask):
+    data = DATA * mask
+    data[60:66, 51:57] = np.nan
+    result = segment(data)
+    assert_true(voxels(result.labels))
+    assert result.means[0]["cord_mm2"] == pytest.approx(CORD_MM2, rel=0.03)
+
+
 def test_csf_that_looks_like_cord_does_not_swell_it():
     result = grisea.segment_cord(neck(fluid=1.0)[0])
     assert names(result) == ["faint-outline"]
@@ -151,6 +179,14 @@ def test_a_header_that_is_back_to_front_is_noticed(mask):
 def test_without_an_orientation_the_front_is_found():
     result = grisea.segment_cord(nib.AnalyzeImage(np.rot90(DATA), AFFINE))
     assert_true(np.rot90(voxels(result.labels), -1))
+
+
+@pytest.mark.parametrize(("axis", "gap_mm", "options"), [(0, 4, {}), (1, 0.5, {"slices": (1, 4)})])
+def test_without_an_orientation_any_axis_may_run_along_the_cord(axis, gap_mm, options):
+    affine = np.diag([*np.insert([0.5, 0.5], axis, gap_mm), 1])
+    result = grisea.segment_cord(nib.AnalyzeImage(np.moveaxis(DATA, 2, axis), affine), **options)
+    assert_true(np.moveaxis(voxels(result.labels), axis, 2))
+    assert [row["slice"] for row in result.areas] == [*range(6)]
 
 
 def test_center_chooses_between_two_cords():
@@ -200,7 +236,7 @@ def test_local_lines_are_exact_on_a_line_up_to_its_ends():
     assert np.allclose(values, line, atol=0.01) and np.allclose(slopes, 2, atol=0.01)
 
 
-@pytest.mark.parametrize(("case", "gray", "cord"), [("9604", 0.83, 0.95), ("9669", 0.82, 0.87)])
+@pytest.mark.parametrize(("case", "gray", "cord"), [("9604", 0.86, 0.95), ("9669", 0.87, 0.87)])
 def test_real_necks(data, case, gray, cord):
     folder = data / "cord_neck" / f"sub-{case}"
     masks = [folder / "gm.nii.gz", folder / "cord.nii.gz"]

@@ -19,19 +19,18 @@ from grisea.api.run import Progress, running
 from grisea.cord import shape
 from grisea.cord.fitting import ANCHOR_SLICES, LEVELS
 from grisea.cord.segmentation import Cord, segment
-from grisea.image import Array, uncrop
+from grisea.image import Array
 from grisea.io.folder import PROVENANCE
 from grisea.io.scan import Source
 from grisea.io.template import as_nifti
 from grisea.model.learning import Learning, learn
 from grisea.model.template import Template
-from grisea.report.cord import COLORS, Panel, cord_report
+from grisea.report.cord import COLORS, Panel, Rows, cord_report
 
 TISSUES = {"GM": "Gray Matter", "WM": "White Matter", "CSF": "Cerebrospinal Fluid"}
 CODES = class_rows(
     {k: (code, name, COLORS[k]) for code, (k, name) in enumerate(TISSUES.items(), 1)}
 )
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,7 +38,7 @@ class CordResult(Result):
     """The images are on the scan's grid. They are made when asked for, so cohorts stay small."""
 
     areas: Rows = field(repr=False)  # for each slice, as in areas.tsv; None where unknown
-    means: Rows  # over the slices that are not flagged: all together, then level by level
+    means: Rows  # over the "ok" and "narrow" slices: all together, then level by level
     agreement: Rows  # with each reference mask
     _neck: Neck = field(repr=False)
     _cord: Cord = field(repr=False)
@@ -85,7 +84,7 @@ class CordResult(Result):
         return {prefix + name: made_on_saving(make) for name, make in makers.items()}
 
     def _whole(self, array: Array) -> nib.Nifti1Image:
-        return self._neck.scan.restore(uncrop(array, self._cord.located.box, self._neck.shape))
+        return self._neck.scan.restore(self._cord.located.uncropped(array, self._neck.shape))
 
     def _parameters(self) -> dict[str, Any]:
         mixture = self._cord.parameters.mixture

@@ -12,7 +12,7 @@ from typing import Any
 import nibabel as nib
 
 from grisea import __version__
-from grisea.api.cord import CordResult, Rows, result_of, shared_files
+from grisea.api.cord import CordResult, result_of, shared_files
 from grisea.api.cord_inputs import Neck, read_neck
 from grisea.api.learning import companions, listed, scan_names, sifted
 from grisea.api.results import Content, Result
@@ -28,7 +28,7 @@ from grisea.model.learning import Learning, Map, learn
 from grisea.model.storing import from_arrays, to_arrays
 from grisea.model.template import Template
 from grisea.parallel import each
-from grisea.report.cord import cord_report
+from grisea.report.cord import Rows, cord_report
 
 SPACINGS_MM = [level.spacing_mm for level in LEVELS for _ in range(level.iterations)]
 

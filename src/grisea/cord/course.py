@@ -28,13 +28,13 @@ class Course:
         """Each slice's weight in what is smoothed along the cord."""
         return np.nan_to_num(self.merit).clip(0) ** 2
 
-    def points(self, places: Array) -> Array:
-        """2 x N places in the textbook's world, as slices x 2 x N."""
-        return self.axes @ places + self.centers[..., None]
+    def points(self, places: Array, z: int | slice = slice(None)) -> Array:
+        """2 x N places in the textbook's world, in every slice (slices x 2 x N) or in one."""
+        return self.axes[z] @ places + self.centers[z][..., None]
 
-    def places(self, points: Array) -> Array:
+    def places(self, points: Array, z: int | slice = slice(None)) -> Array:
         """The reverse of `points`."""
-        return np.linalg.inv(self.axes) @ (points - self.centers[..., None])
+        return np.linalg.inv(self.axes[z]) @ (points - self.centers[z][..., None])
 
 
 def axes_of(half_width_mm: float, half_depth_mm: float, degrees: float) -> Array:

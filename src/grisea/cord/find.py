@@ -7,6 +7,7 @@ import numpy as np
 from grisea.cord import match, setting
 from grisea.cord.course import STEADY_MM, Course, axes_of, best_path, local_lines, nearby
 from grisea.cord.shape import RADII_MM
+from grisea.filters.smooth import linear_rows
 from grisea.image import Array, Image, bounding_box
 
 CANDIDATES = 10  # at most; the cord is nearly always the first
@@ -50,10 +51,7 @@ def _search_slabs(
     slices = np.arange(image.shape[2])
     slabs = Image(np.add.reduceat(image.data, slices[::step], 2), image.affine * [1, 1, step, 1])
     course, merit = search(slabs, None if hint is None else hint // [1, 1, step], turns)
-    place = (slices + 0.5) / step - 0.5
-    rows = np.array(
-        [np.interp(place, np.arange(len(one)), one) for one in np.eye(slabs.shape[2])]
-    ).T
+    rows = linear_rows((slices + 0.5) / step - 0.5, slabs.shape[2])
     each = np.where(image.data.max((0, 1)) > 0, course.merit[slices // step], np.nan)
     return Course(rows @ course.centers, np.tensordot(rows, course.axes, 1), each), merit
 

@@ -9,9 +9,11 @@ import numpy as np
 from grisea.cord import shape
 from grisea.cord.course import STEADY_MM, nearby
 from grisea.cord.locate import Located
+from grisea.cord.masked import evened
+from grisea.cord.planes import blur_slices
 from grisea.cord.shape import CSF, GM, WM
 from grisea.cord.straighten import straightened
-from grisea.filters.smooth import along_axes, blur
+from grisea.filters.smooth import along_axes
 from grisea.image import Array, Image, indices, transform
 from grisea.model.expectation import expect
 from grisea.model.field import SmoothField
@@ -50,18 +52,15 @@ class Stack:
     """A straightened scan, as a subject of the learner."""
 
     image: Image
-    lookalike: Array  # True outside the cord, where it looks like cord with no edge between
-    masked: bool  # to the cord, so that what is missing is not cord
+    values: Array  # what the mixture sees; NaN where that is nothing
+    lookalike: Array | None  # see `_lookalike`; None if the scan is masked to the cord
 
     @classmethod
     def of(cls, located: Located) -> "Stack":
         image = straightened(located.image, located.course)
-        beyond = shape.beyond_cord_mm(shape.places(shape.FINEST_MM)).reshape(*image.shape[:2], 1)
-        one_mm = np.array([1, 1, 0]) / shape.FINEST_MM
-        excess = blur(np.nan_to_num(image.data - 1), 0.4 * one_mm)
-        near_fluid = blur(((excess > LIKE_CORD) & (beyond > 0)).astype(np.float32), one_mm) > 0.1
-        lookalike = (beyond > TRUSTED_MM) & (np.abs(excess) < LIKE_CORD) & ~near_fluid
-        return cls(image, lookalike, located.course.masked)
+        if located.course.masked and image.missing is not None:
+            return cls(image, evened(image, ~image.missing, np.isfinite(image.data)), None)
+        return cls(image, image.data, _lookalike(image))
 
     def problem(self, template: Template, spacing_mm: float, wide: bool = False) -> Problem:
         image, slices = self.image, self.image.shape[2]
@@ -73,11 +72,11 @@ class Stack:
         def at_nodes(layer: Any) -> Array:
             return along_axes(np.asarray(layer, np.float32), rows).take(nodes)
 
-        usable = np.isfinite(image.data)
-        total, share = at_nodes(np.where(usable, image.data, 0)), at_nodes(usable)
+        usable = np.isfinite(self.values)
+        total, share = at_nodes(np.where(usable, self.values, 0)), at_nodes(usable)
         values = np.where(share > 0.5, total / np.maximum(share, 0.5), np.nan)[None]
         allowed = np.ones((len(template.to_priors), len(nodes)), np.float32)
-        if self.masked:
+        if self.lookalike is None:
             outside = at_nodes(image.missing)
             allowed[:CSF], allowed[CSF:] = 1 - outside + AGAINST_MASK, outside + AGAINST_MASK
             allowed[:, usable.sum((0, 1))[nodes % slices] == 0] = 1
@@ -139,6 +138,14 @@ def fit_stack(stack: Stack, template: Template, levels: Sequence[Level] = LEVELS
             fit = fit_subject(stack, view, level, parameters)
             parameters = fit.parameters
     return fit
+
+
+def _lookalike(image: Image) -> Array:
+    """True outside the cord, where it looks like cord with no edge between."""
+    beyond = shape.beyond_cord_mm(shape.places(shape.FINEST_MM)).reshape(*image.shape[:2], 1)
+    excess = blur_slices(np.nan_to_num(image.data - 1), 0.4, image.voxel_mm)
+    near_fluid = blur_slices((excess > LIKE_CORD) & (beyond > 0), 1, image.voxel_mm) > 0.1
+    return (beyond > TRUSTED_MM) & (np.abs(excess) < LIKE_CORD) & ~near_fluid
 
 
 def _averaging(cells: int, length: int) -> Array:

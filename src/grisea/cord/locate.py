@@ -9,8 +9,9 @@ from grisea.cord import shape
 from grisea.cord.course import Course
 from grisea.cord.find import around, search
 from grisea.cord.masked import course_of_mask
+from grisea.cord.planes import covered, filled
 from grisea.errors import InputError, Notice
-from grisea.image import Array, Box, Image, bounding_box
+from grisea.image import Array, Box, Image, bounding_box, uncrop
 
 USUAL_PIXEL_MM, MAX_PIXEL_MM = 0.85, 1.3  # the horns are about 1 mm thick
 # Beyond any scanner's, so a wrong header is refused before it takes time or memory.
@@ -21,10 +22,16 @@ BY_HAND = "If it is there, give a voxel in it with --center."
 
 @dataclass(frozen=True, eq=False)
 class Located:
+    axis: int  # of the scan, along the cord. Here it has been moved to the end
     box: Box  # in the scan's grid
     image: Image  # the scan in that box
     course: Course  # through `image`
     warnings: tuple[Notice, ...]
+
+    def uncropped(self, array: Array, shape: tuple[int, ...]) -> Array:
+        """From the grid of `image` to that of the scan."""
+        moved = (*np.delete(shape, self.axis), shape[self.axis])
+        return np.moveaxis(uncrop(array, self.box, moved), 2, self.axis)
 
 
 def combined(echoes: Sequence[Image]) -> Image:
@@ -43,13 +50,34 @@ def combined(echoes: Sequence[Image]) -> Image:
 
 def locate(scan: Image, oriented: bool = True, center: Array | None = None) -> Located:
     """`scan` is 0 where there is no signal, and `center` is a voxel in the cord."""
+    # With no orientation, any axis may run along the cord. The likeliest has the thickest voxels.
+    thickness = np.where(np.equal(scan.shape, 1), np.inf, scan.voxel_mm.round(2))
+    refusals = []
+    for axis in [2] if oriented else sorted((2, 1, 0), key=lambda axis: -thickness[axis]):
+        try:
+            return _locate_along(axis, scan, oriented, center)
+        except InputError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _locate_along(axis: int, scan: Image, oriented: bool, center: Array | None) -> Located:
+    order = [*np.delete(range(3), axis), axis]
+    missing = None if scan.missing is None else scan.missing.transpose(order)
+    scan = Image(scan.data.transpose(order), scan.affine[:, [*order, 3]], missing)
     warnings = _check_grid(scan)
     lit = bounding_box(scan.data > 0, [*np.ceil(shape.FIELD_MM / 2 / scan.voxel_mm[:2]), 0])
     image, corner = scan.crop(lit), np.array([side.start for side in lit])
     course = course_of_mask(image)
     if course is None:
-        hint = None if center is None else np.clip(center - corner, 0, np.subtract(image.shape, 1))
-        course, merit = search(image, hint, (0,) if oriented else (0, 90, 180, 270))
+        hint = (
+            None
+            if center is None
+            else np.clip(center[order] - corner, 0, np.subtract(image.shape, 1))
+        )
+        holes = None if image.missing is None else image.missing & covered(image)
+        patched = Image(filled(image, holes), image.affine)
+        course, merit = search(patched, hint, (0,) if oriented else (0, 90, 180, 270))
         if merit < 0 and center is None:
             raise InputError(
                 "No spinal cord was found. An axial T2*, MEDIC or PD scan of the neck is needed. "
@@ -65,6 +93,7 @@ def locate(scan: Image, oriented: bool = True, center: Array | None = None) -> L
     box = around(image, course.centers, 0.65 * shape.FIELD_MM[0])
     shift = np.array([side.start for side in box[:2]]) * image.voxel_mm[:2]
     return Located(
+        axis,
         tuple(slice(int(c + s.start), int(c + s.stop)) for c, s in zip(corner, box, strict=True)),
         image.crop(box),
         replace(course, centers=course.centers - shift),

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from grisea.cord.course import STEADY_MM, Course, axes_of, nearby
+from grisea.cord.planes import core_of, covered, local_mean
 from grisea.cord.shape import RADII_MM, beyond_gray_mm
-from grisea.filters.smooth import blur
 from grisea.image import Array, Image, all_indices
 
 CORD_MM2 = (15, 150)  # the least and most that a mask of the cord may cover in a typical slice
@@ -23,12 +23,12 @@ def course_of_mask(image: Image) -> Course | None:
     """None unless what was measured has the size and shape of a cord."""
     if image.missing is None:
         return None
-    mask, voxel_mm = ~image.missing, image.voxel_mm
+    mask, voxel_mm = covered(image), image.voxel_mm
     areas = mask.sum((0, 1)) * voxel_mm[:2].prod()
     filled = areas > CORD_MM2[0] / 2
     if not filled.any() or not CORD_MM2[0] < (area := np.median(areas[filled])) < CORD_MM2[1]:
         return None
-    core = core_of(mask, voxel_mm)
+    core = core_of(mask, RIM_MM, voxel_mm)
     if not core.any() or (
         area > LOOSE_MM2
         and np.median(image.data[mask > core]) > LOOSE_RIM * np.median(image.data[core])
@@ -45,32 +45,22 @@ def course_of_mask(image: Image) -> Course | None:
     centers[~filled] = (near @ centers)[~filled]
     course = Course(centers, axes, np.where(filled, 1.0, np.nan), masked=True)
     # An outline has no front, but the grey matter has.
-    detail = np.nan_to_num(evened(image.data, core, voxel_mm) - 1).reshape(-1, len(areas)).T
+    detail = np.nan_to_num(evened(image, mask, ~image.missing) - 1).reshape(-1, len(areas)).T
     places = course.places(voxel_mm[:2, None] * all_indices(image.shape[:2])).swapaxes(0, 1)
     ahead, back = (np.sum(detail * (beyond_gray_mm(p) < 0)) for p in (places, -places))
     return replace(course, axes=-axes) if back > BACKWARDS * abs(ahead) else course
 
 
-def core_of(mask: Array, voxel_mm: Array) -> Array:
-    """Without the rim."""
-    one_sigma_inside = 0.84
-    return mask & (blur(mask.astype(np.float32), _in_plane(RIM_MM, voxel_mm)) > one_sigma_inside)
-
-
-def evened(values: Array, core: Array, voxel_mm: Array) -> Array:
-    """Each slice without its shading, and with one spread about 1. NaN outside `core`.
+def evened(image: Image, mask: Array, measured: Array) -> Array:
+    """Each slice without its shading, and with one spread about 1. NaN but in the mask's core.
 
     With no CSF or bone in view, nothing else puts the slices on one scale.
     """
-    sigma, values = _in_plane(SHADING_MM, voxel_mm), np.where(core, values, 0)
-    total, weight = blur(np.stack([values, core], dtype=np.float32), sigma)
-    detail = (values - total / (weight + 1e-20)) * core
+    core = core_of(mask, RIM_MM, image.voxel_mm) & measured
+    shading = local_mean(image.data, core, SHADING_MM, image.voxel_mm)
+    detail = np.where(core, image.data - shading, 0)
     spread = np.sqrt((detail.astype(float) ** 2).sum((0, 1)) / np.maximum(core.sum((0, 1)), 1))
     return np.where(core, 1 + SPREAD * detail / (spread + 1e-30), np.nan).astype(np.float32)
-
-
-def _in_plane(sigma_mm: float, voxel_mm: Array) -> Array:
-    return np.array([sigma_mm, sigma_mm, 0]) / voxel_mm
 
 
 def _ellipse(scatter: Array) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 from grisea.align.resample import sample
 from grisea.cord import shape
 from grisea.cord.course import axes_of
+from grisea.cord.planes import blur_slices
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image
 
@@ -57,7 +58,7 @@ FILTER_REACH_MM = 9  # just past the widest cord
 def log_patches(image: Image, corners: Array, counts: Array, pixel_mm: float) -> Array:
     """The log intensity on a square grid, from each slice's own corner in mm."""
     voxel_mm = image.voxel_mm[:2]
-    data = blur(image.data, np.array([*(0.4 * pixel_mm / voxel_mm), 0]))
+    data = blur_slices(image.data, 0.4 * pixel_mm, image.voxel_mm)
     points = np.empty((3, len(corners), *counts), np.float32)
     x, y = ((corners[:, [i]] + pixel_mm * np.arange(counts[i])) / voxel_mm[i] for i in range(2))
     points[0], points[1], points[2].T[:] = x[:, :, None], y[:, None], np.arange(len(corners))

@@ -9,6 +9,7 @@ import numpy as np
 from grisea.align.resample import sample
 from grisea.cord import shape
 from grisea.cord.course import Course
+from grisea.cord.planes import blur_slices
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image
 
@@ -46,7 +47,7 @@ def along(image: Image, course: Course) -> Array:
     voxels = np.empty((3, slices, places.shape[1]))
     voxels[:2] = course.points(places).swapaxes(0, 1) / image.voxel_mm[:2, None, None]
     voxels[2] = np.arange(slices)[:, None]
-    smooth = blur(image.data, np.array([*(0.25 / image.voxel_mm[:2]), 0]))
+    smooth = blur_slices(image.data, 0.25, image.voxel_mm)
     values = sample(smooth, voxels.reshape(3, -1)).reshape(slices, -1)
     inner = beyond < -0.8
     level = np.median(values[:, inner], 1, keepdims=True) + 1e-3 * values.max() + 1e-30

@@ -5,48 +5,50 @@ import numpy as np
 from grisea.align.resample import sample, within
 from grisea.cord import shape
 from grisea.cord.course import Course
-from grisea.cord.masked import core_of, evened
+from grisea.cord.planes import covered, filled
 from grisea.errors import InputError
-from grisea.filters.smooth import along_axes, blur
+from grisea.filters.smooth import along_axes
 from grisea.image import Array, Image
 
 LOBES = 3  # of the Lanczos filter
+MIN_SEEN = 0.1  # a slice that shows less of the cord counts as empty
 
 
 def straightened(scan: Image, course: Course) -> Image:
-    """The cord's typical intensity is 1 in each slice. NaN marks what is seen but not trusted."""
+    """The cord's typical intensity is 1 in each slice.
+
+    It is NaN where nothing was measured, and `missing` where that is not just a hole.
+    """
     grid = shape.lattice(shape.FINEST_MM, scan.shape[2], scan.voxel_mm[2])
     places = shape.places(shape.FINEST_MM)
-    measured = (
-        np.ones(scan.shape, np.float32)
-        if scan.missing is None
-        else 1 - scan.missing.astype(np.float32)
-    )
-    # Filled in, or the edge of what was measured would ring.
-    total, weight = blur(np.stack([scan.data, measured]), np.array([1, 1, 0]))
-    filled = np.where(measured, scan.data, total / (weight + 1e-9))
+    reached = covered(scan)
+    masks = np.stack([reached if scan.missing is None else ~scan.missing, reached], 3)
+    whole = filled(scan, scan.missing)  # or the edge of what was measured would ring
     # Linear interpolation alone would blur the thin horns.
-    factors = np.ceil(scan.voxel_mm[:2] / shape.FINEST_MM - 0.01).astype(int)
+    factors = subdivisions(scan)
     rows = [*map(_finer, scan.shape, factors), np.ones((1, 1), np.float32)]
-    values, seen = np.empty((len(course.merit), places.shape[1]), np.float32), []
-    for z, points in enumerate(course.points(places)):
-        voxels = np.pad(points / scan.voxel_mm[:2, None], ((0, 1), (0, 0)))
-        values[z] = sample(along_axes(filled[..., [z]], rows), voxels * [*factors[:, None], [1]])
-        seen.append((sample(measured[..., [z]], voxels) > 0.5) & within(voxels, scan.shape))
-    known = np.transpose(seen).reshape(grid.shape) & np.isfinite(course.merit)
-    data = values.T.reshape(grid.shape)
-    if course.masked:
-        data = evened(data, core_of(known, grid.voxel_mm), grid.voxel_mm)
-    else:
-        inner = shape.beyond_cord_mm(places).reshape(grid.shape[:2]) < -0.5
-        levels = np.array([np.median(data[..., z][inner]) for z in range(len(values))])
-        known &= levels > 0.01 * levels.max()
-        data = np.where(known, data / np.maximum(levels, 1e-30), np.nan)
-    if not np.isfinite(data).any():
+    inner = shape.beyond_cord_mm(places) < -0.5
+    values = np.empty((scan.shape[2], places.shape[1]), np.float32)
+    seen, levels = np.zeros((2, *values.shape), bool), np.zeros(len(values), np.float32)
+    for z in np.flatnonzero(np.isfinite(course.merit)).tolist():
+        voxels = np.pad(course.points(places, z) / scan.voxel_mm[:2, None], ((0, 1), (0, 0)))
+        values[z] = sample(along_axes(whole[..., [z]], rows), voxels * [*factors[:, None], [1]])
+        seen[:, z] = (sample(masks[:, :, [z]], voxels) > 0.5) & within(voxels, scan.shape)
+        if (cord := inner & seen[0, z]).sum() > MIN_SEEN * inner.sum():
+            levels[z] = np.median(values[z, cord])
+    seen[:, levels <= 0.01 * max(levels.max(), 0)] = False
+    if not seen.any():
         raise InputError(
             "There is no signal where the cord should be. Check the scan, or --center."
         )
-    return Image(np.ascontiguousarray(data, np.float32), grid.affine, ~known)
+    data = np.divide(values, levels[:, None], out=np.full_like(values, np.nan), where=seen[0])
+    data, missing = (np.ascontiguousarray(a.T).reshape(grid.shape) for a in (data, ~seen[1]))
+    return Image(data, grid.affine, missing)
+
+
+def subdivisions(scan: Image) -> Array:
+    """Into how many parts a pixel's sides must be cut, to be as fine as the textbook's."""
+    return np.ceil(scan.voxel_mm[:2] / shape.FINEST_MM - 0.01).astype(int)
 
 
 def _finer(length: int, factor: int) -> Array:

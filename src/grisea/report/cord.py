@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image as Picture
 
 from grisea.cord.agreement import compare
+from grisea.cord.flags import COUNTED
 from grisea.cord.segmentation import Cord, mean_image
 from grisea.cord.shape import class_names
 from grisea.image import Array, Image
@@ -103,7 +104,7 @@ def _scan(panel: Panel, count: int) -> dict[str, Any]:
             }
         )
     rows = [row for row in panel.areas if row["cord_mm2"] is not None]
-    numbers, good = [row["slice"] for row in rows], [row["flag"] == "ok" for row in rows]
+    numbers, good = [row["slice"] for row in rows], [row["flag"] in COUNTED for row in rows]
     curves = {"cord_mm2": CORD_COLOR, "wm_mm2": COLORS["WM"], "gm_mm2": COLORS["GM"]}
     series = [
         Series(numbers, [row[key] for row in rows], color, joined=True, solid=good)
