@@ -126,9 +126,11 @@ def test_huge_ventricles_are_fluid_and_are_measured_whole():
     )
 
 
-def test_another_command_s_result_is_not_replaced(tmp_path):
+def test_another_command_s_result_is_not_replaced(tmp_path, command):
     grisea.save(clean_result(), tmp_path)
     before = sorted(tmp_path.iterdir())
     with pytest.raises(grisea.InputError, match="holds the result of `grisea tissue`"):
         grisea.save(grisea.enhance(nifti()), tmp_path)
+    status, _, errors = command("enhance", "not-even-read.nii", "-o", tmp_path)
+    assert status == 2 and "holds the result of `grisea tissue`" in errors
     assert sorted(tmp_path.iterdir()) == before

@@ -84,7 +84,7 @@ def test_a_faint_commissure_still_joins_the_two_sides():
 
 
 @pytest.mark.parametrize("kind", ["whole", "masked", "with no butterfly"])
-def test_a_focal_compression_is_in_the_means(kind):
+def test_a_focal_compression_is_in_the_means(kind, tmp_path):
     scan, gray, cord = neck(pressed={2: 0.55, 3: 0.7})
     data = voxels(scan) * (cord > 0.5 if kind == "masked" else 1)
     if kind == "with no butterfly":
@@ -93,6 +93,10 @@ def test_a_focal_compression_is_in_the_means(kind):
     assert [row["flag"] for row in result.areas] == ["ok", "ok", "narrow", "narrow", "ok", "ok"]
     assert result.means[0]["cord_mm2"] == pytest.approx(cord.sum() / 4 / 6, rel=0.04)
     assert names(result) == ["narrowing"]
+    grisea.save(result, tmp_path)
+    saved = grisea.open_result(tmp_path)
+    uncorrected = grisea.Correction(saved).sizes(saved.labels)
+    assert uncorrected["cord_mm2"] == pytest.approx(result.means[0]["cord_mm2"], abs=0.01)
 
 
 def test_a_smaller_cord_measures_smaller(plain):

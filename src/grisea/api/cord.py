@@ -1,5 +1,6 @@
 """Grey and white matter of the spinal cord, and their areas, in one scan."""
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -160,11 +161,17 @@ def segment_cord(
             "template": digest and {"sha256": digest},
             "center": None if center is None else [float(index) for index in center],
             "slices": slices,
+            "levels": _digest(json.dumps(neck.levels).encode()) if neck.levels else None,
+            "reference": _digest(*map(np.packbits, neck.references.values())),
             "pixel_mm": pixel_mm,
         }
         return result_of(
             neck, cord, given, run.record(settings, cord.warnings, quality=cord.quality)
         )
+
+
+def _digest(*contents: Any) -> dict[str, str] | None:
+    return {"sha256": hashlib.sha256(b"".join(contents)).hexdigest()} if contents else None
 
 
 def result_of(neck: Neck, cord: Cord, template: Template, record: dict[str, Any]) -> CordResult:

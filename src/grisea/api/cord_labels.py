@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from nibabel.spatialimages import SpatialImage
 
-from grisea.align.resample import sample, within
+from grisea.align.resample import resample_labels
 from grisea.cord.locate import Located
 from grisea.errors import InputError
-from grisea.image import Array, Image, all_indices, transform
+from grisea.image import Array, Image
 from grisea.io.scan import Source, read_labels, read_mask
 from grisea.io.table import read_table
 
@@ -49,10 +49,8 @@ def read_levels(source: Source, located: Located, numbers: Array) -> dict[int, s
 
 def _on(labels: Image, grid: Image, source: Source) -> Array:
     """The nearest label to each voxel."""
-    to_labels = np.linalg.inv(labels.affine) @ grid.affine
-    voxels = np.rint(transform(to_labels, all_indices(grid.shape)))
-    found = np.rint(sample(labels.data, voxels) * within(voxels, labels.shape)).astype(int)
+    found = resample_labels(labels, grid)
     if not found.any():
         name = "A mask in memory" if isinstance(source, SpatialImage) else source
         raise InputError(f"{name} marks nothing near the cord. Check that it belongs to this scan.")
-    return found.reshape(grid.shape)
+    return found

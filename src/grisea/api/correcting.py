@@ -10,6 +10,7 @@ import numpy as np
 from grisea.api.results import UNITLESS, Rows
 from grisea.api.saved import SavedResult
 from grisea.api.viewing import read_map
+from grisea.cord.flags import COUNTED
 from grisea.errors import InputError
 from grisea.image import Array
 from grisea.io.folder import replacing, writing
@@ -69,12 +70,14 @@ class Correction:
         return sizes
 
     def sizes(self, labels: Array) -> dict[str, float | None]:
-        """The volumes; for the cord, the mean areas of the slices that are not flagged."""
+        """The volumes; for the cord, the mean areas of the slices that count."""
         job = self.result.job
         if job == "cord":
             first, last = self.result.provenance["settings"]["slices"] or (0, np.inf)
             good = [
-                r for r in self.areas(labels) if r["flag"] == "ok" and first <= r["slice"] <= last
+                r
+                for r in self.areas(labels)
+                if r["flag"] in COUNTED and first <= r["slice"] <= last
             ]
             return {k: float(np.mean([r[k] for r in good])) if good else None for k in PARTS[job]}
         sizes, gains = dict(self._automatic), self._gains(labels)

@@ -31,5 +31,5 @@ def learn(
     names = [DESCRIPTION, MAPS, "history.tsv", "report.html"]
     with spreading(nprocs, scheduler) as spread:
         call = partial(grisea.learn_atlas, [scan.absolute() for scan in scans], **spread)
-        run_and_save(call, output, names, threads, series=series)
+        run_and_save("atlas learn", call, output, names, threads, series=series)
     summarize(f"Open {output / 'report.html'}")

@@ -35,6 +35,7 @@ def cluster(
     """Divide any images into unnamed classes by intensity."""
     soft = range(1, min(k or 0, 255) + 1) if method in ("gmm", "fcm") else ()
     result = run_and_save(
+        "cluster",
         partial(grisea.cluster_images, *images),
         output,
         ["dseg.*", "dseg.tsv", "report.html", *(f"label-{index}_probseg.*" for index in soft)],
@@ -73,7 +74,7 @@ def denoise(
     names = ["desc-denoised_image.*", "desc-difference_image.*", "scores.tsv", "report.html"]
     reading = {"source": source, "series": series, "pixel_mm": pixel_mm}
     options = {"method": method, "noise_sd": noise_sd, "sigma_mm": sigma_mm}
-    result = run_and_save(grisea.denoise, output, names, threads, **reading, **options)
+    result = run_and_save("denoise", grisea.denoise, output, names, threads, **reading, **options)
     typer.echo(f"MSE {result.mse:.4g}, PSNR {result.psnr_db:.2f} dB")
 
 
@@ -99,5 +100,7 @@ def enhance(
     names = ["desc-enhanced_image.*", "report.html"]
     reading = {"source": source, "series": series, "pixel_mm": pixel_mm, "method": method}
     options = {"width": width, "level": level, "percent": percent, "clip_limit": clip_limit}
-    run_and_save(grisea.enhance, output, names, threads, **reading, **options, tiles=tiles)
+    run_and_save(
+        "enhance", grisea.enhance, output, names, threads, **reading, **options, tiles=tiles
+    )
     summarize(f"Open {output / 'report.html'}")

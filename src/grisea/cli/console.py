@@ -20,7 +20,12 @@ COMPILING = "grisea is compiling its kernels for this machine. This is done once
 
 
 def run_and_save(
-    call: Callable[..., R], output: Path, names: Iterable[str], threads: int | None, **options: Any
+    command: str,
+    call: Callable[..., R],
+    output: Path,
+    names: Iterable[str],
+    threads: int | None,
+    **options: Any,
 ) -> R:
     """Check that the files `names` can be written, make the library call, and save its result.
 
@@ -33,7 +38,7 @@ def run_and_save(
     arguments = (*getattr(call, "args", ()), *options.values())
     inputs = [value for value in arguments if isinstance(value, Path)]
     suffix = ".png" if any(map(is_picture, inputs)) else ".nii.gz"
-    check_output(output, [name.replace(".*", suffix) for name in names], inputs)
+    check_output(output, [name.replace(".*", suffix) for name in names], inputs, command=command)
     explain_once = cache(partial(print, COMPILING, file=sys.stderr))
     with _progress() as progress, on_compiling(explain_once):
         result = call(**options, threads=threads, progress=progress)

@@ -51,6 +51,7 @@ def segment(
 ) -> None:
     """Segment one scan's cord, and measure it slice by slice."""
     result = run_and_save(
+        "cord segment",
         partial(grisea.segment_cord, scan),
         output,
         [*SCAN_FILES, *SHARED_FILES, *["agreement.tsv"] * bool(reference)],
@@ -93,6 +94,7 @@ def learn(
     names += [f"{scan}/{name}" for scan in scan_names(scans) for name in SCAN_FILES]
     with spreading(nprocs, scheduler) as spread:
         result = run_and_save(
+            "cord learn",
             partial(grisea.learn_cord, [s.absolute() for s in scans], checkpoint=output, **spread),
             output,
             names + ["agreement.tsv"] * bool(reference),

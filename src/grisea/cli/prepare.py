@@ -45,6 +45,7 @@ def strip(
     """Find the inside of the skull in a scan of any contrast."""
     names = ["label-brain_mask.*", "desc-stripped_image.*"] + ["stages.png"] * (method != "model")
     run_and_save(
+        "strip",
         grisea.strip,
         output,
         names,
@@ -79,5 +80,5 @@ def register(
     """Align two scans of any contrast."""
     names = ["xfm.txt", "xfm.mat", "desc-moved_image.*"]
     scans = {"fixed": fixed, "moving": moving, "series": series}
-    run_and_save(grisea.register, output, names, threads, **scans, dof=dof)
+    run_and_save("register", grisea.register, output, names, threads, **scans, dof=dof)
     summarize(f"The transform and the moved image are in {output}")

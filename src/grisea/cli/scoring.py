@@ -37,7 +37,7 @@ def evaluate(
         warn(found.warnings)
     else:
         names = ["scores.tsv", "report.html"]
-        found = run_and_save(grisea.evaluate, output, names, threads, **options)
+        found = run_and_save("evaluate", grisea.evaluate, output, names, threads, **options)
     _show(found.scores)
 
 
@@ -63,6 +63,7 @@ def compare(
 ) -> None:
     """Run several methods on several subjects, and rank them."""
     result = run_and_save(
+        "compare",
         grisea.compare,
         output,
         ["ranking.tsv", "scores.tsv", "runs.tsv", "summary.tsv", "report.html"],

@@ -73,6 +73,7 @@ def tissue(
         fuzziness=fuzziness,
     )
     result = run_and_save(
+        "tissue",
         grisea.segment_tissue,
         output,
         _names([key for key, path in sequences.items() if path or study], chosen, dicom_seg, mni),
@@ -95,7 +96,7 @@ def tissue(
 def demo(output: Output = Path("grisea-demo"), threads: Threads = None) -> None:
     """Segment a head that is simulated from the bundled atlas."""
     names = _names(["t1"], grisea.Method())
-    typer.echo(_summary(run_and_save(grisea.demo, output, names, threads), output))
+    typer.echo(_summary(run_and_save("demo", grisea.demo, output, names, threads), output))
 
 
 def _names(

@@ -68,7 +68,7 @@ def tumor(
     if any(_holds_pictures(path) for path in (study, t1, t1c, t2, t2star, pd, flair)):
         return _pictures(output, threads, options)
     names = [*NAMES, *["dseg.dcm"] * dicom_seg]
-    result = run_and_save(grisea.segment_tumor, output, names, threads, **options)
+    result = run_and_save("tumor", grisea.segment_tumor, output, names, threads, **options)
     if study is not None:
         for sequence, scan in result.provenance["inputs"].items():
             typer.echo(f"{sequence}: {scan['name']}")
@@ -91,7 +91,9 @@ def _pictures(output: Path, threads: int | None, options: dict[str, Any]) -> Non
         flag = name.replace("_", "-")
         raise InputError(f"--{flag} does not apply to a folder of pictures. Leave it out.")
     names = ["pictures.tsv", "contact-sheet.png", "report.html"]
-    result = run_and_save(grisea.segment_tumor_pictures, output, names, threads, **given(options))
+    result = run_and_save(
+        "tumor", grisea.segment_tumor_pictures, output, names, threads, **given(options)
+    )
     typer.echo(result.summary)
     summarize(f"Open {output / 'report.html'}")
 

@@ -32,15 +32,21 @@ Folder = str | os.PathLike[str]
 
 
 def check_output(
-    folder: Folder, names: Iterable[str], inputs: Iterable[Source] = (), prefix: str = ""
+    folder: Folder,
+    names: Iterable[str],
+    inputs: Iterable[Source] = (),
+    prefix: str = "",
+    command: str | None = None,
 ) -> None:
-    """Before computing: can `names` be written without replacing an input or a foreign file?"""
+    """Before computing: would `names` replace an input, a foreign file, or another's result?"""
     folder = Path(folder)
     check_writable(folder)
     if folder.exists():
         with writing(folder), locked(folder):
             _roll_back(folder, prefix)
             owned = _owned(folder, prefix)
+            if command:
+                _check_same_command(folder / (prefix + PROVENANCE), command, owned)
             _check_free(folder, [*names, prefix + PROVENANCE], owned, _paths(inputs))
 
 
@@ -129,7 +135,7 @@ def _publish(folder: Path, provenance: dict[str, Any], inputs: set[Path], prefix
     new, old = work / "new", work / "old"
     outputs = _hashes(new, [name for name in _files(new) if name != last])
     owned = _owned(folder, prefix)
-    _check_same_command(folder / last, provenance, owned)
+    _check_same_command(folder / last, provenance.get("command"), owned)
     cited = json.dumps(provenance)
     inputs = inputs | _paths(
         folder / name for name, sha in owned.items() if sha in cited and sha != outputs.get(name)
@@ -159,10 +165,10 @@ def _roll_back(folder: Path, prefix: str = "") -> None:
         shutil.rmtree(work)
 
 
-def _check_same_command(path: Path, provenance: dict[str, Any], owned: dict[str, str]) -> None:
+def _check_same_command(path: Path, command: str | None, owned: dict[str, str]) -> None:
     """Running a command again asks for its result to be replaced. Running another does not."""
     earlier = (_record(path) or {}).get("command")
-    if len(owned) > 1 and earlier not in (provenance.get("command"), "demo"):
+    if len(owned) > 1 and earlier not in (command, "demo"):
         raise InputError(
             f"{path.parent} holds the result of `grisea {earlier}`, which this one would replace. "
             "Choose another folder, or delete that result."
