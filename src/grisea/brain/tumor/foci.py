@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING
+from grisea.filters.regions import Regions
 from grisea.image import Array, Box, bounding_box
 from grisea.measure.diameters import largest_diameters
 
@@ -43,13 +43,13 @@ def find_foci(labels: Array, voxel_size: Array, midline: Array | None) -> list[F
     if not labels.any():
         return []
     around = bounding_box(labels)
-    regions = ndimage.label(labels[around], np.ones((3, 3, 3)))[0]
-    foci = []
-    for number, inner in enumerate(ndimage.find_objects(regions), 1):
+    regions, foci = Regions.of(labels[around], corners=True), []
+    for number in range(1, len(regions.sizes)):
+        own = labels[around] * regions.mask_of(np.array([number]))
+        inner = bounding_box(own)
         sides = zip(around, inner, strict=True)
         box = tuple(slice(a.start + b.start, a.start + b.stop) for a, b in sides)
-        own = labels[box] * (regions[inner] == number)
-        foci.append(_measure(own, box, axial_axis(labels.shape), voxel_size, midline))
+        foci.append(_measure(own[inner], box, axial_axis(labels.shape), voxel_size, midline))
     return sorted(foci, key=lambda focus: -focus.counts["whole"])
 
 

@@ -15,6 +15,7 @@ from grisea.brain.tumor.rounds import POINTS, Rounds, fuzzy_centers, nearest, so
 from grisea.brain.tumor.rules import CODES, Healthy
 from grisea.brain.tumor.sequences import roles_for
 from grisea.errors import Notice
+from grisea.filters.regions import main_regions
 from grisea.image import Array
 
 FIRST, SECOND, THIRD = 10, 7, 5  # clusters
@@ -99,8 +100,7 @@ def _without_csf_and_gray(rounds: Rounds, active: Array, healthy: Healthy) -> Ar
 
 def _masses(pathology: Array, voxel_mm: Array) -> Array:
     """Cortex, vessels and meninges share the clusters of pathology, but form no mass."""
-    regions, sizes = masses(solid(pathology, voxel_mm), voxel_mm)
-    return (sizes > MIN_FOCUS * sizes.max())[regions]
+    return main_regions(masses(solid(pathology, voxel_mm), voxel_mm), MIN_FOCUS)
 
 
 def _doubts(roles: dict[str, str]) -> tuple[Notice, ...]:

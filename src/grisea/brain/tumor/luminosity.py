@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from grisea.brain.background import black_level
 from grisea.brain.classical.brain import Brain, Filter
@@ -14,6 +13,7 @@ from grisea.brain.tumor.sequences import sequence_for
 from grisea.cluster import kmeans
 from grisea.cluster.valleys import even_histogram, peak_numbers
 from grisea.errors import InputError, Notice
+from grisea.filters.regions import Regions, largest_region
 from grisea.image import Array, Image
 
 CLEAR = ("flair", "t1c")  # in the other sequences, a tumour looks like CSF
@@ -45,18 +45,20 @@ class Choice:
             smooth = solid(own, self.voxel_mm)
             return _around(smooth, self.seed) if smooth[self.seed] else own
         smooth = solid(mask, self.voxel_mm)
-        regions, sizes = masses(smooth, self.voxel_mm)
+        found = masses(smooth, self.voxel_mm)
         if self.one_sided:
-            sizes *= np.bincount(regions[mask[::-1]], minlength=len(sizes)) < MAX_MIRRORED * sizes
-        if not (sizes.any() or self.automatic):
-            regions = regions if smooth.any() else ndimage.label(mask)[0]
-            sizes = np.bincount(regions[regions > 0], minlength=1)
-        return (regions == sizes.argmax()) & sizes.any()
+            regions = Regions.of(found)
+            mirrored = regions.at(np.array(np.nonzero(found & mask[::-1])))
+            counts = np.bincount(mirrored, minlength=len(regions.sizes))
+            found = regions.mask_of(np.flatnonzero(counts < MAX_MIRRORED * regions.sizes))
+        if not (found.any() or self.automatic):
+            found = smooth if smooth.any() else mask
+        return largest_region(found)
 
 
 def _around(mask: Array, seed: tuple[int, ...]) -> Array:
-    regions = ndimage.label(mask)[0]
-    return mask & (regions == regions[seed])
+    regions = Regions.of(mask)
+    return regions.mask_of(regions.at(np.array(seed)[:, None]))
 
 
 def find_by_kmeans(

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.tissue import Plan, segment
@@ -12,6 +11,8 @@ from grisea.brain.tumor.finding import Finding
 from grisea.brain.tumor.foci import axial_axis
 from grisea.cluster import kmeans
 from grisea.errors import Notice
+from grisea.filters.classical import MAD_TO_SD
+from grisea.filters.regions import Regions, fill_holes, holding
 from grisea.filters.smooth import blur
 from grisea.image import Array, uncrop
 
@@ -23,7 +24,6 @@ MAX_HOLE_MM2 = 2000  # a necrotic centre is smaller, and what cortex or meninges
 CLIP, CLIP_ROUNDS = 2.5, 3  # standard deviations above the median that hold the healthy tissue
 # This percentile lies within this many of them, or white matter could pass for a tumour on T1.
 BULK_PERCENTILE, BULK_REACH = 80, 1.25
-MAD_TO_SD = 1.4826
 # The warnings of a tissue clustering that bear on a tumour too.
 RELEVANT = ("poor-alignment", "unexpected-contrast")
 
@@ -55,12 +55,9 @@ def _opened(mask: Array, voxel_mm: Array) -> Array:
     return mask & (blur(blur(mask, sigma) > ERODED, sigma) > REGROWN)
 
 
-def masses(mask: Array, voxel_mm: Array) -> tuple[Array, Array]:
-    """The numbered regions of a mask, and the size of each: 0 for one that is too thin."""
-    regions, count = ndimage.label(mask)
-    thick = np.zeros(count + 1, bool)
-    thick[regions[blur(mask, MASS_MM / voxel_mm) > MASS_SHARE]] = True
-    return regions, np.bincount(regions[mask], minlength=count + 1) * thick
+def masses(mask: Array, voxel_mm: Array) -> Array:
+    """Without the regions that are too thin."""
+    return holding(mask, blur(mask, MASS_MM / voxel_mm) > MASS_SHARE)
 
 
 def filled(mask: Array, voxel_mm: Array) -> Array:
@@ -70,10 +67,8 @@ def filled(mask: Array, voxel_mm: Array) -> Array:
     whole = mask.copy()
     for plane in np.moveaxis(whole, axis, 0):
         if plane.any():
-            gaps = ndimage.label(np.pad(~plane, 1, constant_values=True))[0]
-            small = np.bincount(gaps.ravel()) < limit
-            small[gaps[0, 0]] = False
-            plane |= small[gaps[1:-1, 1:-1]]
+            holes = Regions.of(fill_holes(plane) & ~plane)
+            plane |= holes.mask_of(np.flatnonzero(holes.sizes < limit))
     return whole
 
 
