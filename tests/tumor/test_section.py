@@ -258,3 +258,13 @@ def test_real_pictures(data, tmp_path, folder, least):
         else:
             assert not ours.any()
     assert np.median(scores) > least
+
+
+@pytest.mark.parametrize(("radius", "found"), [(4, False), (13, True)])
+def test_a_small_stripped_picture_of_unknown_scale_is_not_taken_for_a_whole_head(
+    tmp_path, radius, found
+):
+    """The section is 80 mm wide. Blown up to a head's width, a cap of 8 mm would be a mass."""
+    section = pixels("flair", radii=(radius / 0.6,)) * brain()
+    Pillow.fromarray(np.uint8(section.T[::-1])).save(tmp_path / "a.png")
+    assert grisea.segment_tumor(flair=tmp_path / "a.png").found == found

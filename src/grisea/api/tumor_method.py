@@ -99,7 +99,7 @@ def _by_model(inputs: Inputs, progress: Progress) -> Finding:
         from grisea.brain.tumor.section import find_in_slice
 
         progress("Finding the tumour")
-        return find_in_slice(images, oriented, inputs.mask)
+        return find_in_slice(images, oriented, inputs.mask, not inputs.first.has_mm)
     from grisea.brain.tumor.volume import find_in_volume
 
     progress("Aligning")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from grisea.brain.stripping.balls import dilate, erode, seal
-from grisea.filters.regions import fill_holes, holding
+from grisea.filters.regions import Regions, fill_holes, holding
 from grisea.image import Array, uncrop
 
 from .healthy import contrast
@@ -39,7 +39,8 @@ def diffuse_masses(view: View, data: Array, kind: str) -> list[Mass]:
     least = LEAST_FLAIR if kind == "FLAIR" else LEAST_OTHER
     least *= UNMIRRORED if view.mirror is None else 1
     suspect = None
-    for _ in range(2):  # the second time, healthy tissue is fitted without what the first found
+    # The second time, healthy tissue is fitted without what the first found.
+    for worth_outlining in (HINT, 1):
         found = contrast(view, thick, sign, suspect)
         spread = found.spread
         if kind != "FLAIR":
@@ -47,7 +48,12 @@ def diffuse_masses(view: View, data: Array, kind: str) -> list[Mass]:
             spread = max(spread, GRAY_STEP * np.ptp(steps))
         scores = found.excess / spread * seen
         cores = [core for core in _cores(view, scores, fluid, least) if core.evidence > HINT]
-        masses = [Mass(_outline(view, scores, core.region), core.evidence) for core in cores]
+        masses = [
+            Mass(_outline(view, scores, core.region), core.evidence)
+            if core.evidence >= worth_outlining
+            else core
+            for core in cores
+        ]
         if not masses:
             break
         suspect = dilate(np.any([mass.region for mass in masses], 0), GAP_MM)
@@ -65,14 +71,14 @@ def _without_folds(data: Array, seen: Array, sign: int) -> tuple[Array, Array]:
 
 def _cores(view: View, scores: Array, fluid: Array, least: float) -> list[Mass]:
     abnormal = fill_holes(smoothed(scores > ABNORMAL, SMOOTH_MM) > 0.5)
-    cores, count = ndimage.label(erode(abnormal & (view.depths_mm > 1), CORE_MM))
+    regions = Regions.of(erode(abnormal & (view.depths_mm > 1), CORE_MM))
     if view.mirror is None:  # then only its brightness tells a ventricle
         worth = scores * ~fluid
     else:
         worth = scores - np.maximum(view.mirror.reflect(smoothed(scores, 2)), 0)
     worth = np.where(scores < 0, ABNORMAL, worth.clip(0, CERTAIN))  # a cyst counts too
-    totals = np.bincount(cores.ravel(), worth.ravel())
-    return [Mass(cores == n, float(totals[n] / least)) for n in range(1, count + 1)]
+    cores = map(regions.mask_of, np.arange(1, len(regions.sizes))[:, None])
+    return [Mass(core, float(worth[core].sum() / least)) for core in cores]
 
 
 def _outline(view: View, scores: Array, core: Array) -> Array:

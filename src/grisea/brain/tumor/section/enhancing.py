@@ -131,6 +131,8 @@ def _weigh(search: _Search, rays: Rays, radii: Array, edges: Array, rims: Array)
     rest = search.uptake[view.inner & ~region][::3]
     top = np.percentile(rest, HEALTHY_TOP) if rest.size else np.inf
     closure = np.sort(edges * (rims - top).clip(0, 1))[: int(WEAKEST * RAYS)].mean()
+    if not closure:
+        return Mass(region, 0)
     around = rays.read(view.inside)[np.arange(RAYS), np.minimum(radii + AROUND_MM, REACH_MM - 1)]
     fatty = np.percentile(view.data["t1c"][region], 75) > search.fat
     outer_mm = GLAND_MM if search.sella[region].mean() > 0.7 and not fatty else SINUS_MM

@@ -21,14 +21,24 @@ from .skull import at_1mm, find_brain
 from .tissues import contrast_warnings, has_folds, healthy_tissues, kind_of, unshaded
 from .view import View
 
+# A picture's scale is guessed from a head's width. Without the head, a section may be of any size:
+# 4,500 to 15,000 mm2 for most. One on the small side is assumed, lest caps and cortex be masses.
+STRIPPED_MM2 = 7500
 FAINT = Notice(
     "faint-sequences",
     "Without a FLAIR or a contrast T1, one slice shows only large, plain tumours. Add either.",
 )
 
 
-def find_in_slice(images: dict[str, Image], oriented: bool, mask: Image | None = None) -> Finding:
+def find_in_slice(
+    images: dict[str, Image], oriented: bool, mask: Image | None = None, guessed_scale: bool = False
+) -> Finding:
     images, head, view, fits = _examine(images, oriented, mask)
+    if guessed_scale and view.stripped:
+        zoom = np.diag([*[np.sqrt(STRIPPED_MM2 / view.inside.sum())] * 3, 1])
+        brain = Image(head.on_image_grid(view.uncropped(view.inside)), zoom @ head.image.affine)
+        images = {name: replace(image, affine=brain.affine) for name, image in images.items()}
+        images, head, view, fits = _examine(images, oriented, mask := brain)
     grid = head.image
     kinds = {name: kind_of(view, name) for name in view.data}
     tumor = find_tumor(view, kinds, fits)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grisea.filters.classical import MAD_TO_SD
 from grisea.image import Array
 
 from .view import View, smoothed_within
@@ -15,7 +16,6 @@ DENSEST = 0.3
 ROUNDS = 8
 OUTLIER = 3.0  # spreads: pixels further from the level have no say in it
 LEAST_SPREAD = 0.05  # of the level: grey and white matter differ by this much in any sequence
-MEDIAN_TO_SIGMA = 1.4826
 # The shading is quadratic in units of this length. Its terms cost, lest it follow a tumour.
 FIELD_MM = 70.0
 COSTS = (0, 0.02, 0.02, 0.03, 0.03, 0.03)
@@ -65,7 +65,7 @@ def _fit(data: Array, healthy: Array, sign: int) -> tuple[Array, float]:
         weighted = terms * (weights / weights.sum())
         fit = np.linalg.solve(weighted @ terms.T + np.diag(COSTS), weighted @ logs)
         beyond = np.r_[0, errors[(weights > 0) & (errors > 0)]]
-        spread = max(MEDIAN_TO_SIGMA * float(np.median(beyond)), LEAST_SPREAD)
+        spread = max(MAD_TO_SD * float(np.median(beyond)), LEAST_SPREAD)
     x, y = ((np.arange(n) - c) / FIELD_MM for n, c in zip(data.shape, center, strict=True))
     field = sum(a * term for a, term in zip(fit, _terms(x[:, None], y), strict=True))
     return np.exp(field, dtype=np.float32), spread

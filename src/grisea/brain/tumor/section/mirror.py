@@ -34,13 +34,15 @@ class Mirror:
 
 def find_mirror(data: Array, center: Array) -> Mirror | None:
     """A row convolved with itself peaks at twice the place about which it is symmetric."""
-    fine = ndimage.gaussian_filter(data, DETAIL[0], truncate=3)
-    coarse = blur(data[..., None], np.array([DETAIL[1], DETAIL[1], 0]))[..., 0]
+    coarse = blur(data[None], np.array([0, DETAIL[1], DETAIL[1]]))[0]
+    detail = np.pad(ndimage.gaussian_filter(data, DETAIL[0], truncate=3) - coarse, 1)
     half = RADIUS // STEP
-    along, across = STEP * np.mgrid[-half : half + 1, -half : half + 1]
-    cos, sin = np.cos(TILTS)[:, None, None], np.sin(TILTS)[:, None, None]
-    points = [center[0] + cos * across - sin * along, center[1] + sin * across + cos * along]
-    turned = ndimage.map_coordinates(fine - coarse, points, order=0)
+    across = STEP * np.arange(-half, half + 1, dtype=np.float32)
+    along, (x, y) = across[:, None], (center + 1.5).tolist()  # past the padding, and rounded
+    cos, sin = np.array([np.cos(TILTS), np.sin(TILTS)], np.float32)[..., None, None]
+    rows = ((x + cos * across) - sin * along).astype(np.int32).clip(0, len(detail) - 1)
+    columns = ((y + sin * across) + cos * along).astype(np.int32).clip(0, detail.shape[1] - 1)
+    turned = detail.take(rows * detail.shape[1] + columns)
     length = fft.next_fast_len(4 * half + 2, real=True)
     matches = fft.irfft((fft.rfft(turned, length) ** 2).sum(1), length)
     reach = 2 * OFF_CENTER // STEP

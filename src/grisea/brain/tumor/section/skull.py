@@ -37,7 +37,8 @@ def at_1mm(image: Image, head: Head) -> Image:
     steps[plane], shape[plane] = 1 / head.voxel_mm, head.data.shape
     data = head.data if image is head.image else head.on_working_grid(image.data)
     missing = None if image.missing is None else head.on_working_grid(image.missing) > 0
-    blank = head.on_working_grid(image.data == 0) > 0.5
+    nearest = [(np.arange(0.5, n) * step).astype(int) for n, step in zip(shape, steps, strict=True)]
+    blank = image.data[np.ix_(*map(np.minimum, nearest, np.array(image.shape) - 1))].squeeze() == 0
     data = np.where(blank if missing is None else blank | missing, np.float32(0), data)
     affine = image.affine @ translation((steps - 1) / 2) @ np.diag([*steps, 1])
     return Image(data.reshape(shape), affine, None if missing is None else missing.reshape(shape))
@@ -51,9 +52,10 @@ def find_brain(images: dict[str, Image], oriented: bool, mask: Image | None) -> 
     sagittal = oriented and brain.grid.shape[0] == 1
     mirror = None if sagittal else find_mirror(np.minimum(head.data, head.tissue), head.center_mm)
     skin_mm = under_skin_mm(head)
+    stripped = mask is None and (brain.masked or bare(head, skin_mm))
     if brain.masked:
         inside = brain.mask
-    elif bare(head, skin_mm):
+    elif stripped:
         inside = head.on_image_grid(fill_holes(dilate(head.data > head.level(SCALP), 1)))
     else:
         inside = _stripped(head, skin_mm, mirror)
@@ -66,7 +68,7 @@ def find_brain(images: dict[str, Image], oriented: bool, mask: Image | None) -> 
                 f"Too little of the brain is in the {name} scan. Give slices of one place."
             )
     ordered = {name: images[name] for name in order} | brain.images
-    return view_of(replace(brain, images=ordered, mask=inside), skin_mm, mirror)
+    return view_of(replace(brain, images=ordered, mask=inside), skin_mm, mirror, stripped)
 
 
 def _stripped(head: Head, skin_mm: Array, mirror: Mirror | None) -> Array:

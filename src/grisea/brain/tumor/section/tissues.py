@@ -8,6 +8,7 @@ from grisea.brain.classical.anatomy import EXPECTED, ORDERS, RIM_MM, SHARES
 from grisea.brain.classical.brain import Brain
 from grisea.brain.classical.checks import FOLDS_MM, MIN_FOLDS, MIN_VOXELS
 from grisea.brain.classical.features import Features
+from grisea.brain.contrast import misnamed_warnings
 from grisea.brain.stripping.balls import erode
 from grisea.cluster import kmeans
 from grisea.errors import Notice
@@ -44,12 +45,8 @@ def kind_of(view: View, name: str) -> str:
 
 
 def contrast_warnings(kinds: Mapping[str, str]) -> list[Notice]:
-    message = "The scan given as {} has the contrast of a {}, and was read so. Is it one?"
-    return [
-        Notice("unexpected-contrast", message.format(name, kind))
-        for name, kind in kinds.items()
-        if kind not in EXPECTED[name]
-    ]
+    looks = [name if kind in EXPECTED[name] else kind.lower() for name, kind in kinds.items()]
+    return misnamed_warnings(kinds, looks)
 
 
 def unshaded(view: View, fits: Mapping[str, Contrast]) -> Brain:

@@ -27,6 +27,7 @@ class View:
     skin_mm: Array  # below the head's
     data: dict[str, Array]  # from black up; NaN where not measured
     mirror: Mirror | None
+    stripped: bool  # the slice came without its skull
 
     @property
     def inner(self) -> Array:
@@ -52,7 +53,7 @@ class Mass:
     evidence: float  # as a multiple of the least that makes it a tumour
 
 
-def view_of(brain: Brain, skin_mm: Array, mirror: Mirror | None) -> View:
+def view_of(brain: Brain, skin_mm: Array, mirror: Mirror | None, stripped: bool) -> View:
     """`brain` is at 1 mm."""
     box = box_around(brain.mask.squeeze(), MARGIN_MM)
     inside, data = brain.mask.squeeze()[box], {}
@@ -61,7 +62,7 @@ def view_of(brain: Brain, skin_mm: Array, mirror: Mirror | None) -> View:
         data[name] = values[box] - np.nanpercentile(values, 2)
     if mirror is not None:
         mirror = replace(mirror, point=mirror.point - [side.start for side in box])
-    return View(brain, box, inside, depths(inside), skin_mm[box], data, mirror)
+    return View(brain, box, inside, depths(inside), skin_mm[box], data, mirror, stripped)
 
 
 def box_around(region: Array, margin_mm: float) -> Box:
