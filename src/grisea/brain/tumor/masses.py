@@ -20,8 +20,8 @@ from grisea.brain.fitting import (
 )
 from grisea.brain.head import Head
 from grisea.brain.tumor.nodules import find_nodules
-from grisea.brain.tumor.signs import Signs
-from grisea.filters.regions import holding
+from grisea.brain.tumor.signs import Signs, only_t1
+from grisea.filters.regions import holding, main_regions
 from grisea.filters.smooth import blur
 from grisea.image import Array, Image
 from grisea.model.fit import Fit, Stage, improve
@@ -39,6 +39,9 @@ MASS_MM, MASS, NOT_LESION = 6.0, 0.62, 0.2
 # It loses this much of what its mirror image fills: less if it is plain, as tumours can straddle
 # the midline, while the scanner's shading is faint.
 MIRROR, MIRROR_IF_PLAIN = 0.9, 0.35
+# On T1 alone, CSF opposite a tumour looks one-sided. So a second dark mass needs this share of the
+# first one's seeds.
+SIBLING = 0.1
 # Some cortex is wet-looking on both sides. Water in this range is averaged over this width.
 USUAL, USUAL_MM = (-1.5, 2.5), 8.0
 
@@ -80,11 +83,13 @@ def find_masses(head: Head) -> Masses:
     score = _massiveness(maps, MASS_MM)
     score += NOT_LESION * ramp(_filled(maps.abnormal * maps.unlike_lesion, MASS_MM), 0, 0.15)
     nodules, nodularity = find_nodules(maps.enhanced, maps.tissue)
-    seeds = nodules | ((score > MASS) & (maps.abnormal > 0.5))
+    seeds = (score > MASS) & (maps.abnormal > 0.5)
+    if only_t1(signs.names):
+        seeds = main_regions(seeds, SIBLING) | (seeds & (maps.enhanced > 0.5))
     return Masses(
         replace(started, fit=fit),
         signs,
-        Image(seeds, fit.problem.sample.lattice.affine),
+        Image(seeds | nodules, fit.problem.sample.lattice.affine),
         _usual_water(fit, signs),
         max(float(score.max()), MASS * nodularity),
     )

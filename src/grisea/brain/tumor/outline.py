@@ -12,6 +12,7 @@ from grisea.image import Array, Image, bounding_box
 # The draft is generous. Its edge lies at this share of the water in the tumour's middle, or at
 # this many standard deviations. Enhancement over PLAINLY is tumour however dry it is.
 EDGE_SHARE, EDGE_FLOOR, PLAINLY = 0.12, 0.8, 4.0
+FAINT = 2.0  # enhancement under this may be only noise or shading
 # Neighbours this near vote on a voxel, each by its distance from the edge up to MAX_VOTE.
 EDGE_MM, MAX_VOTE = 1.2, 1.5
 # Cortex and the ventricles' lining are bright, but too thin to fill this share of a neighbourhood.
@@ -21,9 +22,11 @@ BODY_MM, BODY, FRINGE = 4.0, 0.6, 0.12
 BALL_MM, BALL_VOXEL_MM = 12.0, 2.0
 
 
-def draft(water: Array, enhancement: Array, seeds: Array, voxel_mm: Array) -> Array:
+def draft(water: Array, enhancement: Array, seeds: Array, voxel_mm: Array, dry: bool) -> Array:
+    """A `dry` scan shows little water, so less enhancement has to do."""
+    least = FAINT if dry else PLAINLY
     edge = max(EDGE_SHARE * float(np.median(water[seeds])), EDGE_FLOOR)
-    votes = np.maximum(water - edge, enhancement - PLAINLY).clip(-MAX_VOTE, MAX_VOTE)
+    votes = np.maximum(water - edge, enhancement - least).clip(-MAX_VOTE, MAX_VOTE)
     return _mass(votes, seeds, voxel_mm)
 
 

@@ -6,22 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING
-from grisea.brain.tumor.outline import BODY_MM, PLAINLY, enclosed
+from grisea.brain.tumor.outline import BODY_MM, FAINT, PLAINLY, enclosed
 from grisea.brain.tumor.relearn import log_odds
 from grisea.brain.tumor.signs import Signs
 from grisea.filters.regions import Regions, holding
 from grisea.filters.smooth import blur
 from grisea.image import Array
 
-# Enhancement within this many standard deviations is faint. Its mean over this width is only a
-# difference in shading between the two T1s.
-FAINT, SHADING_MM = 2.0, 10.0
+# The mean of faint enhancement over this width is only a difference in shading between the T1s.
+SHADING_MM = 10.0
 # Enhancement counts from this share of the tumour's strongest, which is this percentile.
 SHARE, STRONGEST, DENOISE_MM = 0.2, 98, 0.7
 # It counts from these floors: with a plain T1 to subtract, and without.
 FLOOR, UNSUBTRACTED_FLOOR = 0.65, 1.3
 # Vessels and noise fill less of a neighbourhood than this.
 SOLID, NEAR_SOLID = 0.22, 0.025
+RIM_MM = 2.0  # about a thick slice's blur
+# The enhancing part is relearned this often, and starts this many nats behind the rest.
+ROUNDS, RARER = 2, 0.3
 LIKE_WHITE = 0.95  # of white matter, on the contrast T1
 # Where the core is under this share of the tumour, or faint, the darkest part on T1 is core too.
 LOW_GRADE = 0.15
@@ -74,17 +76,23 @@ def _enhancing(site: Site, enhancement: Array, plain: Array) -> Array:
     if not (subtracted or plain.any()):
         return plain
     strongest = np.percentile(enhancement[site.tumor], STRONGEST)
-    if plain.any():  # a nodule may be a small share of its oedema
+    rim = enhancement
+    if plain.any():
+        # A nodule may be a small share of its oedema. And a thin rim shares its voxels with the
+        # dark necrosis beside it, so that much is given back.
         strongest = max(strongest, np.median(enhancement[plain]))
+        rim = enhancement - site.filled(np.minimum(enhancement, 0) * site.tumor, RIM_MM)
     edge = max(SHARE * strongest, FLOOR if subtracted else UNSUBTRACTED_FLOOR)
-    found = site.solid(site.tumor & (enhancement > edge))
+    found = site.solid(site.tumor & (rim > edge))
     if subtracted:
         found = _taking_up(site, found, enhancement)
-    if not found.any():
-        return found
-    votes = log_odds(found, site.values, site.tumor, site.voxel_mm)
-    votes += (enhancement / edge - 1).clip(-1, 1)
-    return site.tumor & (site.filled(votes, DENOISE_MM) > 0) & (site.filled(found) > NEAR_SOLID)
+    near = site.tumor & (site.filled(found) > NEAR_SOLID)
+    prior = (rim / edge - 1).clip(-1, 1) - RARER
+    for _ in range(ROUNDS):
+        if found.any():
+            votes = prior + log_odds(found, site.values, site.tumor, site.voxel_mm)
+            found = near & (site.filled(votes, DENOISE_MM) > 0)
+    return found
 
 
 def _taking_up(site: Site, found: Array, enhancement: Array) -> Array:

@@ -19,6 +19,7 @@ from grisea.brain.tumor.parts import Site, parts
 from grisea.brain.tumor.signs import only_t1
 from grisea.brain.voxels import Voxels, at_every_voxel
 from grisea.errors import Notice
+from grisea.filters.regions import holding
 from grisea.image import Array, bounding_box, uncrop
 
 # The signs fade out as the atlas's chance of lying outside the skull rises through this range.
@@ -91,7 +92,7 @@ def _tumor(masses: Masses, voxels: Voxels) -> tuple[Array, bool]:
     box = bounding_box(seeds, REACH_MM / voxel_mm)
     water, enhancement = (sign[box] for sign in _signs(masses, voxels, box[0]))
     water -= resample(masses.usual_water, region.crop(box), head.world_to_atlas).data
-    tumor = draft(water, enhancement, seeds[box], voxel_mm) & region.data[box]
+    tumor = draft(water, enhancement, seeds[box], voxel_mm, only_t1(signs.names)) & region.data[box]
     if not tumor.any():
         return labels, divided
 
@@ -101,6 +102,7 @@ def _tumor(masses: Masses, voxels: Voxels) -> tuple[Array, bool]:
     tumor = redrawn(tumor[near], values, brain, seeds, voxel_mm)
     if any(one.fluid for one in signs.waters):  # the wettest parts have been taken for CSF
         tumor |= enclosed(tumor, voxel_mm) & (water > -0.5) & brain
+    tumor = holding(tumor, seeds)  # the brain's edge can cut specks off
     if divided and tumor.any():
         divided = bool(np.isnan(values[signs.names.index("t1c"), tumor]).mean() <= MAX_UNSEEN)
     site = Site(tumor, brain, values, signs, voxel_mm)
