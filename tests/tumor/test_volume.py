@@ -2,10 +2,11 @@ import gliomas
 import numpy as np
 import pytest
 from gliomas import LEFT, RIGHT, truth, volumes
-from heads import dice, nifti, phantom, scan, tissue_dice, voxels, warned
+from heads import dice, nifti, phantom, tissue_dice, voxels, warned
 from scipy import ndimage
 
 import grisea
+from grisea.brain.phantom import SIGNAL
 from grisea.image import all_indices, transform
 
 ALL = ("t1", "t1c", "t2", "flair")
@@ -75,12 +76,12 @@ def test_a_swapped_flair_and_contrast_t1_are_read_as_they_look():
     assert "unexpected-contrast" in warned(result)
 
 
-def test_huge_ventricles_are_fluid_and_no_tumor():
+@pytest.mark.parametrize("size", [1.25, 1.5])  # the larger take white matter's source at first
+def test_huge_ventricles_are_fluid_and_no_tumor(size):
     x, y, z = places_mm()
-    huge = np.hypot((abs(x) - 21) / 19, np.hypot((y + 18) / 52, (z - 22) / 24)) < 1.25
-    noise = np.random.default_rng(0).normal(0, 15, huge.shape)
-    scans = {key: nifti(np.where(huge, 150 + noise, scan(key).data)) for key in ("t1", "flair")}
-    result = grisea.segment_tumor(**scans)
+    huge = np.hypot((abs(x) - 21) / 19, np.hypot((y + 18) / 52, (z - 22) / 24)) < size
+    scans = {n: np.where(huge, SIGNAL[n][0], gliomas.signal(n, ())) for n in ("t1", "flair")}
+    result = grisea.segment_tumor(**{n: stripped(data, n) for n, data in scans.items()})
     assert not result.found
     assert np.mean(voxels(result.tissue)[huge] == 3) > 0.95
     assert "unexpected-contrast" not in warned(result)

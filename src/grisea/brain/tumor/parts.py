@@ -16,14 +16,14 @@ from grisea.image import Array
 # The mean of faint enhancement over this width is only a difference in shading between the T1s.
 SHADING_MM = 10.0
 # Enhancement counts from this share of the tumour's strongest, which is this percentile.
-SHARE, STRONGEST, DENOISE_MM = 0.2, 98, 0.7
+SHARE, STRONGEST, DENOISE_MM = 0.22, 98, 0.7
 # It counts from these floors: with a plain T1 to subtract, and without.
 FLOOR, UNSUBTRACTED_FLOOR = 0.65, 1.3
 # Vessels and noise fill less of a neighbourhood than this.
-SOLID, NEAR_SOLID = 0.22, 0.025
+SOLID, NEAR_SOLID = 0.22, 0.04
 RIM_MM = 2.0  # about a thick slice's blur
 # The enhancing part is relearned this often, and starts this many nats behind the rest.
-ROUNDS, RARER = 2, 0.3
+ROUNDS, RARER = 4, 0.3
 LIKE_WHITE = 0.95  # of white matter, on the contrast T1
 # Where the core is under this share of the tumour, or faint, the darkest part on T1 is core too.
 LOW_GRADE = 0.15

@@ -90,14 +90,14 @@ def _tumor(masses: Masses, voxels: Voxels) -> tuple[Array, bool]:
     if not seeds.any():
         return labels, divided
     box = bounding_box(seeds, REACH_MM / voxel_mm)
-    water, enhancement = (sign[box] for sign in _signs(masses, voxels, box[0]))
+    water, enhancement, inside = (sign[box] for sign in _signs(masses, voxels, box[0]))
     water -= resample(masses.usual_water, region.crop(box), head.world_to_atlas).data
     tumor = draft(water, enhancement, seeds[box], voxel_mm, only_t1(signs.names)) & region.data[box]
     if not tumor.any():
         return labels, divided
 
     near = bounding_box(tumor, AROUND_MM / voxel_mm)
-    brain, seeds, water = region.data[box][near], seeds[box][near], water[near]
+    brain, seeds, water = inside[near] > 0, seeds[box][near], water[near]
     values = np.array([voxels.on_grid(channel)[box][near] for channel in voxels.values])
     tumor = redrawn(tumor[near], values, brain, seeds, voxel_mm)
     if any(one.fluid for one in signs.waters):  # the wettest parts have been taken for CSF
@@ -111,14 +111,14 @@ def _tumor(masses: Masses, voxels: Voxels) -> tuple[Array, bool]:
 
 
 def _signs(masses: Masses, voxels: Voxels, planes: slice) -> Array:
-    """Water and enhancement on the grid, filled in at least over these planes."""
-    signs = np.zeros((2, *voxels.region.shape), np.float32)
+    """Water, enhancement and how far they count, on the grid, at least over these planes."""
+    signs = np.zeros((3, *voxels.region.shape), np.float32)
 
     def fill(slab: slice, block: slice) -> None:
         if slab.start < planes.stop and planes.start < slab.stop:
             kinds = KINDS @ voxels.maps(block)[: len(Tissue)]
             water, _, enhancement = masses.signs.at(voxels.values[:, block], kinds)
-            for dense, sign in zip(signs, (water, enhancement), strict=True):
+            for dense, sign in zip(signs, (water, enhancement, 1), strict=True):
                 dense[slab][voxels.region.data[slab]] = sign * ramp(kinds[OUT], *OUTSIDE)
 
     voxels.in_slabs(fill)
