@@ -11,7 +11,7 @@ from grisea.api.choice import check_choice
 from grisea.api.classical import preparation
 from grisea.api.labels import Codes
 from grisea.api.method import MODEL, Method
-from grisea.api.results import Content, Result, Rows
+from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.api.steps import step
 from grisea.api.subjects import read_subjects
@@ -21,6 +21,7 @@ from grisea.api.tumor_method import OPTIONS as TUMOR_METHODS
 from grisea.api.tumor_method import RULES, TumorMethod
 from grisea.api.tumor_trials import TumorTrials
 from grisea.errors import InputError
+from grisea.io.table import Rows
 from grisea.measure import t_interval
 from grisea.report.comparison import comparison_report
 from grisea.report.tumor_comparison import tumor_comparison_report

@@ -23,10 +23,11 @@ from grisea.cord.segmentation import Cord, segment
 from grisea.image import Array
 from grisea.io.folder import PROVENANCE
 from grisea.io.scan import Source
+from grisea.io.table import Rows
 from grisea.io.template import as_nifti
 from grisea.model.learning import Learning, learn
 from grisea.model.template import Template
-from grisea.report.cord import COLORS, Panel, Rows, cord_report
+from grisea.report.cord import COLORS, Panel, cord_report
 
 TISSUES = {"GM": "Gray Matter", "WM": "White Matter", "CSF": "Cerebrospinal Fluid"}
 CODES = class_rows(

@@ -8,7 +8,7 @@ from grisea.cord.agreement import compare
 from grisea.cord.areas import Sections
 from grisea.cord.flags import COUNTED, UNMEASURED
 from grisea.cord.segmentation import Cord
-from grisea.report.cord import Rows
+from grisea.io.table import Rows
 
 MEASURES = tuple(field.name for field in fields(Sections))
 

@@ -23,12 +23,13 @@ from grisea.cord.segmentation import Cord, mean_image, segment
 from grisea.errors import InputError, Notice
 from grisea.io.checkpoint import read_checkpoint, write_checkpoint
 from grisea.io.scan import Source
+from grisea.io.table import Rows
 from grisea.io.template import as_nifti, template_files
 from grisea.model.learning import Learning, Map, learn
 from grisea.model.storing import from_arrays, to_arrays
 from grisea.model.template import Template
 from grisea.parallel import each
-from grisea.report.cord import Rows, cord_report
+from grisea.report.cord import cord_report
 
 SPACINGS_MM = [level.spacing_mm for level in LEVELS for _ in range(level.iterations)]
 

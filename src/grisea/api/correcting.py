@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from grisea.api.results import UNITLESS, Rows
+from grisea.api.results import UNITLESS
 from grisea.api.saved import SavedResult
 from grisea.api.viewing import read_map
 from grisea.cord.flags import COUNTED
 from grisea.errors import InputError
 from grisea.image import Array
 from grisea.io.folder import replacing, writing
-from grisea.io.table import write_tsv
+from grisea.io.table import Rows, write_tsv
 from grisea.io.write import write_image
 
 # The sizes that follow a correction, and the labels that each is made of.

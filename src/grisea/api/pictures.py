@@ -13,7 +13,7 @@ import nibabel as nib
 
 from grisea.api.inputs import SEQUENCES
 from grisea.api.method import MODEL
-from grisea.api.results import Content, Result, Rows
+from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.api.tumor import TumorResult, segment_tumor
 from grisea.api.tumor_method import TumorMethod
@@ -21,6 +21,7 @@ from grisea.errors import InputError, Notice
 from grisea.io.album import pictures_in
 from grisea.io.picture import write_png
 from grisea.io.sources import existing
+from grisea.io.table import Rows
 from grisea.parallel import each
 from grisea.report.contact import Thumbnail, contact_sheet, pages, pictures_report, thumbnail
 

@@ -11,11 +11,10 @@ import nibabel as nib
 from grisea.errors import Notice
 from grisea.io.folder import publishing
 from grisea.io.scan import Source
-from grisea.io.table import write_tsv
+from grisea.io.table import Rows, write_tsv
 from grisea.io.write import write_image
 from grisea.parallel import each, using_threads
 
-Rows = list[dict[str, Any]]
 # A file's content: an image, text, bytes, the rows of a table, or a function that writes it.
 Content = nib.Nifti1Image | str | bytes | Rows | Callable[[Path], Any]
 UNITLESS = {"brain_parenchymal_fraction": "fraction", "lesion_count": "count"}

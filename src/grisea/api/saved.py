@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from grisea.api.results import Rows
 from grisea.api.viewing import Volume, read_map
 from grisea.errors import InputError, Notice
 from grisea.image import Array
@@ -17,7 +16,7 @@ from grisea.io.bids import SEQUENCE_OF, Name, read_json
 from grisea.io.folder import FORMAT, PROVENANCE
 from grisea.io.picture import unstretched
 from grisea.io.sources import existing
-from grisea.io.table import read_table
+from grisea.io.table import Rows, read_table
 
 JOBS = {
     **{"tissue": "tissue", "demo": "tissue", "tumor": "tumor"},

@@ -13,7 +13,6 @@ from grisea.api.classical import by_clustering, find_brain, segment_by
 from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
 from grisea.api.labels import Classes, Codes, classes_of, read_label_map, score
 from grisea.api.method import MODEL, Method
-from grisea.api.results import Rows
 from grisea.api.run import Progress, Run
 from grisea.api.subjects import Subject
 from grisea.api.tissue import CLASSES
@@ -24,6 +23,7 @@ from grisea.brain.classical.fidelity import fidelity, head_voxels
 from grisea.brain.segmentation import TISSUES, Segmentation
 from grisea.errors import InputError, Notice
 from grisea.image import Image
+from grisea.io.table import Rows
 from grisea.report.comparison import SubjectFigures
 
 T = TypeVar("T")

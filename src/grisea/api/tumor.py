@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
-from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -21,10 +20,10 @@ from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import Focus, counts_of
 from grisea.io.dicom_seg import check_dicom_seg, write_dicom_seg
 from grisea.io.scan import Scan, Source
+from grisea.io.table import Rows
 from grisea.report.tumor import tumor_report
 from grisea.report.views import TUMOR_COLORS
 
-Rows = list[dict[str, Any]]
 # Each label's name and abbreviation.
 DIVIDED = {
     CORE: ("Non-enhancing Tumor Core", "NET"),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from grisea.api.tissue import size_unit
+from grisea.api.tissue_sizes import size_unit
 from grisea.brain.tumor.finding import Finding
 from grisea.brain.tumor.foci import Focus, find_foci
 from grisea.image import Array, transform

@@ -11,13 +11,14 @@ from grisea.api.evaluate import IN_PIXELS
 from grisea.api.inputs import Inputs
 from grisea.api.labels import Classes, Codes, classes_of, read_label_map
 from grisea.api.subjects import Subject
-from grisea.api.trials import Rows, Trial, Trials, timed
+from grisea.api.trials import Trial, Trials, timed
 from grisea.api.tumor_measures import foci_of, section_unit
 from grisea.api.tumor_method import TumorMethod, find_tumor
 from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.errors import InputError, Notice
 from grisea.image import Array, Image
 from grisea.io.scan import read_mask
+from grisea.io.table import Rows
 from grisea.measure import overlap_by_class
 from grisea.report.tumor_comparison import side_by_side
 

@@ -1,5 +1,6 @@
 """The head as a mixture: its sources and borders, and the schedule that fits them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,17 +73,22 @@ class HeadFit:
 
 def fit_head(head: Head) -> HeadFit:
     started = start_head(head)
-    rough = improve(started.fit, ROUGH)
-    if (problem := _without_fluid_in_tissue(rough)) is not None:
-        rough = improve(start_fit(problem), ROUGH)
-    return replace(started, fit=improve(with_borders(rough), FINE))
+    return replace(started, fit=improve(with_borders(first_fit(started.fit, ROUGH)), FINE))
+
+
+def first_fit(start: Fit, stages: Sequence[Stage]) -> Fit:
+    """Begun again, with what looks like them as fluid, if huge ventricles capture white matter."""
+    fit = improve(start, stages)
+    problem = _without_fluid_in_tissue(fit)
+    return fit if problem is None else improve(start_fit(problem), stages)
 
 
 def _without_fluid_in_tissue(fit: Fit) -> Problem | None:
-    """If huge ventricles have captured white matter's source: the problem, with them as fluid."""
-    white, gray, fluid = fit.mixture.means[[T.WM, T.GM, T.VENTRICLE]]
+    white, gray, fluid, outer = fit.mixture.means[[T.WM, T.GM, T.VENTRICLE, T.CSF]]
     reach = CAPTURED * np.linalg.norm(gray - fluid)
-    if np.linalg.norm(white - fluid) > reach:
+    # With slit ventricles the capture is the other way round, and white matter is unlike outer CSF.
+    like_outer = np.linalg.norm(white - outer) < np.linalg.norm(gray - outer)
+    if np.linalg.norm(white - fluid) > reach or not like_outer:
         return None
     like_fluid = np.linalg.norm(fit.corrected - fluid[:, None], axis=0) < reach
     allowed = fit.problem.allowed.copy()

@@ -7,6 +7,7 @@ import numpy as np
 
 from grisea.brain.atlas import INSIDE, Tissue, intracranial, load_atlas
 from grisea.brain.classify import GM, KINDS, WM
+from grisea.brain.contrast import as_they_look, misnamed_warnings
 from grisea.brain.fitting import HeadFit
 from grisea.brain.head import NO_HEAD
 from grisea.errors import InputError, Notice
@@ -141,10 +142,14 @@ def _gap_warnings(fitted: HeadFit) -> list[Notice]:
     return found
 
 
-def contrast_warnings(sequences: list[str], source_means: Array) -> list[Notice]:
-    found = []
-    for name, means in zip(sequences, source_means.T, strict=True):
-        if wrong := [(a, b) for a, b in BRIGHTER.get(name, ()) if means[a] < NEARLY * means[b]]:
+def contrast_warnings(fitted: HeadFit, source_means: Array) -> list[Notice]:
+    """For a scan that is plainly another sequence, or whose tissues are merely out of order."""
+    found, names = [], list(fitted.head.sequences)
+    looks = as_they_look(fitted.fit, names)
+    for name, look, means in zip(names, looks, source_means.T, strict=True):
+        if name in BRIGHTER and look != name:
+            found += misnamed_warnings([name], [look])
+        elif wrong := [(a, b) for a, b in BRIGHTER.get(name, ()) if means[a] < NEARLY * means[b]]:
             message = (
                 f"In the scan given as {name}, {wrong[0][0].name} is darker than "
                 f"{wrong[0][1].name}. Is it another sequence? Tissues were named by their place."

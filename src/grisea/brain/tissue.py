@@ -55,7 +55,7 @@ def segment(head: Head, progress: Progress) -> Segmentation:
         warnings=(
             *cut,
             *quality.fit_warnings(figures),
-            *quality.contrast_warnings(list(head.sequences), means),
+            *quality.contrast_warnings(fitted, means),
             *(() if cut else quality.volume_warnings(*sizes * head.grid.voxel_ml)),
         ),
         details=quality.details(figures),

@@ -22,10 +22,11 @@ NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 GROUPED = re.compile(r"[+-]?\d{1,3}([\s.,'])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
-Row = dict[str, str | None]
+Row = dict[str, str | None]  # as it is read
+Rows = list[dict[str, Any]]  # as they are written
 
 
-def write_tsv(path: str | PathLike[str], rows: list[dict[str, Any]]) -> None:
+def write_tsv(path: str | PathLike[str], rows: Rows) -> None:
     """Columns come in the order in which they first appear. None and NaN are `n/a`.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image as Picture
 
 from grisea.brain.segmentation import FUSED, TISSUES, Segmentation
+from grisea.io.table import Rows
 from grisea.measure import t_interval
 from grisea.report.joint import Axis, decision_regions, joint_histogram
 from grisea.report.page import render
@@ -16,7 +17,6 @@ from grisea.report.slices import Mosaic, data_url
 from grisea.report.style import TITLES
 from grisea.report.views import as_bytes, label_picture, three_planes
 
-Rows = list[dict[str, Any]]
 PLOTTED = ("t1", "t2")  # the axes of the decision regions, where the subject has them
 
 

@@ -12,6 +12,7 @@ from grisea.cord.flags import COUNTED
 from grisea.cord.segmentation import Cord, mean_image
 from grisea.cord.shape import class_names
 from grisea.image import Array, Image
+from grisea.io.table import Rows
 from grisea.model.template import Template
 from grisea.report.page import render
 from grisea.report.plots import Series, plot
@@ -21,8 +22,6 @@ COLORS = {"GM": "#FFC107", "WM": "#1E88E5", "CSF": "#D81B60"}
 REFERENCE_COLOR, CORD_COLOR = "#00E5A0", "#1d2733"
 ZOOM_MM, TILE, COLUMNS = 22.0, 192, 6
 SLICES_ALONE = 36  # at most; a cohort shows one row for each scan
-
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,12 @@ from PIL import ImageDraw
 
 from grisea.brain.classical.brain import Brain
 from grisea.image import Array, Image
+from grisea.io.table import Rows
 from grisea.report.page import render
 from grisea.report.slices import outline, overlay
 from grisea.report.style import COLORS
 from grisea.report.views import as_bytes, label_picture, three_planes, window_of
 
-Rows = list[dict[str, Any]]
 STAGE_TILE, CAPTION = 240, 26  # pixels
 OUTLINE_RGB = (255, 193, 7)
 AGREEMENT = {"Both": "#BBBBBB", "Result only": COLORS["CSF"], "Reference only": COLORS["WM"]}

@@ -13,9 +13,9 @@ from grisea.brain.tumor.finding import CORE, EDEMA, ENHANCING, Finding
 from grisea.brain.tumor.foci import PARTS, Focus, axial_axis
 from grisea.brain.tumor.sequences import sequence_for
 from grisea.image import Array, Box, Image, bounding_box
-from grisea.report import tissue
 from grisea.report.page import render
 from grisea.report.slices import Mosaic, outline, overlay
+from grisea.report.style import COLORS, TITLES
 from grisea.report.tumor_stages import cluster_colors, first_cut, round_plots, stage_panels
 from grisea.report.views import TUMOR_COLORS, label_picture, three_planes, window_with
 
@@ -34,14 +34,14 @@ def tumor_report(
     view = view_of(found, foci[0] if foci else None)
     rulers = diameter_lines(view, foci[:1])
     codes = {short: code for short, (code, _) in TISSUES.items()} | {"L": LESION_CODE}
-    healthy = {short: tissue.COLORS[short] for short in codes if codes[short] in found.tissue}
+    healthy = {short: COLORS[short] for short in codes if codes[short] in found.tissue}
     others = [(focus, view_of(found, focus)) for focus in foci[1:MAX_PICTURED]]
     shown = sequence_for(found.images)
     panels: dict[str, tuple[Mosaic, str, Array | None]]
-    panels = {tissue.TITLES[name]: (view, name, rulers) for name in found.images}
+    panels = {TITLES[name]: (view, name, rulers) for name in found.images}
     if 1 not in found.labels.shape:
         box = foci[0].box if foci else bounding_box(found.tissue)
-        panels[f"{tissue.TITLES[shown]}, bottom to top"] = _levels(view, box), shown, None
+        panels[f"{TITLES[shown]}, bottom to top"] = _levels(view, box), shown, None
     for number, (focus, mosaic) in enumerate(others, 2):
         panels[f"Focus {number}"] = mosaic, shown, diameter_lines(mosaic, [focus])
     return render(
@@ -59,7 +59,7 @@ def tumor_report(
         stages=hasattr(found, "stages") and stage_panels(found, first_cut(view, 400), oriented),
         plots=round_plots(found.details),
         cluster_colors=cluster_colors(found),
-        healthy=label_picture(view, found.tissue, [(codes[k], tissue.COLORS[k]) for k in codes]),
+        healthy=label_picture(view, found.tissue, [(codes[k], COLORS[k]) for k in codes]),
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from grisea.brain.tumor.finding import Finding
 from grisea.brain.tumor.foci import Focus
 from grisea.image import Array
-from grisea.report.comparison import Rows, class_means
+from grisea.io.table import Rows
+from grisea.report.comparison import class_means
 from grisea.report.page import render
 from grisea.report.slices import outline, overlay
 from grisea.report.tumor import view_of

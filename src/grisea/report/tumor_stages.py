@@ -9,13 +9,13 @@ import numpy as np
 from grisea.brain.tumor import rules
 from grisea.brain.tumor.finding import EDEMA, Finding
 from grisea.brain.tumor.sequences import sequence_for
+from grisea.io.table import Rows
 from grisea.report.slices import Mosaic, outline, overlay
 from grisea.report.steps import class_colors
-from grisea.report.tissue import COLORS as TISSUE_COLORS
-from grisea.report.tissue import TITLES
+from grisea.report.style import COLORS as TISSUE_COLORS
+from grisea.report.style import TITLES
 from grisea.report.views import TUMOR_COLORS, label_picture, window_with
 
-Rows = list[dict[str, Any]]
 CLASS_COLORS = {
     rules.AIR: "#000000",
     rules.EXTRACRANIAL: "#8C6D46",

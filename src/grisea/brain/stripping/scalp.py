@@ -82,7 +82,8 @@ def bare(head: Head, depths_mm: Array) -> bool:
     if not rim.size or np.mean(head.image.data == 0) < MASKED_SHARE:
         return False
     dimmest, brightest = map(head.level, CORTEX)
-    return bool(dimmest < np.percentile(rim, 75) < brightest) and not _has_skull(head)
+    like_cortex = dimmest < np.percentile(rim, 75) and np.median(rim) < brightest
+    return bool(like_cortex) and not _has_skull(head)
 
 
 def _has_skull(head: Head) -> bool:

@@ -8,16 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from grisea.brain.atlas import LATTICE_MM, Tissue
+from grisea.brain.atlas import LATTICE_MM
 from grisea.brain.classify import GM, OUT, WM, ramp
 from grisea.brain.contrast import expected_kinds
-from grisea.brain.fitting import (
-    HeadFit,
-    _without_fluid_in_tissue,
-    start_fit,
-    start_head,
-    with_borders,
-)
+from grisea.brain.fitting import HeadFit, first_fit, start_fit, start_head, with_borders
 from grisea.brain.head import Head
 from grisea.brain.tumor.nodules import find_nodules
 from grisea.brain.tumor.signs import Signs, only_t1
@@ -69,7 +63,7 @@ class _Maps:
 def find_masses(head: Head) -> Masses:
     started = start_head(head)
     names, values = list(head.sequences), started.fit.problem.values
-    fit = _first_fit(started.fit)
+    fit = first_fit(started.fit, [FIRST])
     for stage in (SECOND, LAST):
         score = _massiveness(_abnormal(fit, Signs.of(fit, names), values), SUSPECT_MM)
         suspect = holding(score > SUSPECT[0], score > SUSPECT[1])
@@ -93,16 +87,6 @@ def find_masses(head: Head) -> Masses:
         _usual_water(fit, signs),
         max(float(score.max()), MASS * nodularity),
     )
-
-
-def _first_fit(start: Fit) -> Fit:
-    """Begun again if huge ventricles have taken white matter's source. With slit ventricles the
-    reverse happens, and then that source is no nearer to the outer CSF than grey matter is."""
-    fit = improve(start, [FIRST])
-    fluid = fit.mixture.means[Tissue.CSF]
-    white, gray = np.linalg.norm(fit.mixture.means[[Tissue.WM, Tissue.GM]] - fluid, axis=1)
-    problem = _without_fluid_in_tissue(fit) if white < gray else None
-    return fit if problem is None else improve(start_fit(problem), [FIRST])
 
 
 def _usual_water(fit: Fit, signs: Signs) -> Image:
