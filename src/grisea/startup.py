@@ -1,23 +1,32 @@
 """Settings for the processes that are grisea's own. They must come before NumPy is imported."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
 import sys
 from importlib import import_module
 
+# glibc's M_ARENA_MAX, M_MMAP_MAX and M_TRIM_THRESHOLD: one heap, which keeps what is freed for the
+# next array. Fresh pages would cost a tenth of a run.
+HEAP_SETTINGS = {-8: 1, -4: 0, -1: 2**29}
 _own_process = False
 
 
 def tune_process() -> None:
     global _own_process
     _own_process = True
-    # Each of these would cost a run of seconds a tenth of one or more: idle BLAS threads, huge
-    # pages for short-lived arrays, and collecting garbage during imports and at exit.
+    # Each of these would cost a run of seconds a tenth of one: idle BLAS threads, huge pages for
+    # short-lived arrays, collecting garbage during imports and at exit, and waiting for the GIL.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    sys.setswitchinterval(2e-4)
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in HEAP_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 def import_without(module: str, unwanted: str) -> None:

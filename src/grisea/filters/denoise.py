@@ -38,7 +38,8 @@ def denoise(image: Image, noise: float) -> Image:
         return image
     fine = fine_axes(image)
     margins = 5 * fine
-    padded = np.pad(image.data, np.transpose([margins, margins]), "edge") / F(noise)
+    padded = np.pad(image.data, np.transpose([margins, margins]), "edge")
+    padded /= F(noise)
     strides = np.array(padded.strides) // padded.itemsize * fine
     steps = np.indices((5, 5, 5)).reshape(3, -1).T - 2
     reach = np.linalg.norm(steps * image.voxel_mm, axis=1) / image.voxel_mm[fine].min()
