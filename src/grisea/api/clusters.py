@@ -16,7 +16,6 @@ from grisea.api.steps import step
 from grisea.api.tissue_sizes import size_unit
 from grisea.brain.background import measured, without_background
 from grisea.brain.classical.brain import Brain
-from grisea.brain.classical.locate import without_bias
 from grisea.brain.classical.slicewise import at_bandwidth, redo_by_slice
 from grisea.brain.head import assemble, mask_on
 from grisea.cluster import Clustering
@@ -101,7 +100,11 @@ def _part(inputs: Inputs, bias_correct: bool) -> Brain:
     if not mask.any():
         raise InputError("No voxel lies in every image and in the mask. Align them first.")
     part = Brain(images, mask, oriented)
-    return without_bias(part, assemble(images, oriented, inputs.mask)) if bias_correct else part
+    if not bias_correct:
+        return part
+    from grisea.brain.classical.locate import without_bias
+
+    return without_bias(part, assemble(images, oriented, inputs.mask))
 
 
 def _classify(

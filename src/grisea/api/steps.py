@@ -1,52 +1,25 @@
 """The classical steps by name, each bound to its options."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
-
-from grisea import cluster
 from grisea.api.choice import bound, check_choice
-from grisea.brain.stripping.bet import bet
-from grisea.brain.stripping.grow import grow
-from grisea.brain.stripping.morphology import morphology
-from grisea.filters import classical, enhance
-from grisea.filters.denoise import denoise, noise_level
-from grisea.image import Image
 from grisea.io.extras import require
 
-NOISE_VOXELS = 100_000  # enough to measure the noise to under 1 %
-
-
-def _nonlocal_means(image: Image, noise_sd: float | None = None) -> Image:
-    """The default model's denoising, with the noise measured where the head is."""
-    if noise_sd is None:
-        head = np.flatnonzero(image.data > image.data.mean())
-        noise_sd = noise_level(image, head[:: 1 + len(head) // NOISE_VOXELS])
-    return denoise(image, classical.checked_noise(noise_sd))
-
-
-STEPS: dict[str, dict[str, Any]] = {
+# Where each is, under `grisea`. Only the one that is chosen is imported.
+STEPS = {
     "denoise": {
-        "model": _nonlocal_means,
-        "wavelet": classical.wavelet,
-        "gaussian": classical.gaussian,
-        "both": classical.wavelet_then_gaussian,
+        "model": "filters.denoise:nonlocal_means",
+        "wavelet": "filters.classical:wavelet",
+        "gaussian": "filters.classical:gaussian",
+        "both": "filters.classical:wavelet_then_gaussian",
     },
     "enhance": {
-        "window": enhance.window,
-        "stretch": enhance.stretch,
-        "equalize": enhance.equalize,
-        "clahe": enhance.clahe,
+        name: f"filters.enhance:{name}" for name in ("window", "stretch", "equalize", "clahe")
     },
-    "strip": {"morphology": morphology, "bet": bet, "grow": grow},
-    "cluster": {
-        "kmeans": cluster.kmeans,
-        "gmm": cluster.gmm,
-        "mvq": cluster.mvq,
-        "meanshift": cluster.meanshift,
-        "fcm": cluster.fcm,
-    },
+    "strip": {name: f"brain.stripping.{name}:{name}" for name in ("morphology", "bet", "grow")},
+    "cluster": {name: f"cluster:{name}" for name in ("kmeans", "gmm", "mvq", "meanshift", "fcm")},
 }
 # The libraries of the `filters` extra that a method needs.
 NEEDS = {"wavelet": ("pywt", "skimage"), "both": ("pywt", "skimage"), "clahe": ("skimage",)}
@@ -57,4 +30,4 @@ def step(kind: str, method: str, option: str = "method", **options: Any) -> Call
     check_choice(option, method, STEPS[kind])
     for module in NEEDS.get(method, ()):
         require(module, "filters", f"--{option} {method}")
-    return bound(method, STEPS[kind][method], options)
+    return bound(method, resolve_name(f"grisea.{STEPS[kind][method]}"), options)

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from grisea.filters.classical import checked_noise
 from grisea.filters.fastmath import exp
 from grisea.image import Array, Image
 from grisea.parallel import in_blocks, kernel
@@ -14,6 +15,7 @@ REACH = 2.05
 # How fast a neighbour's weight falls as its patch differs by more than noise explains.
 STRENGTH = 0.5
 PLANES_PER_BLOCK = 8
+NOISE_VOXELS = 100_000  # enough to measure the noise to under 1 %
 
 
 def fine_axes(image: Image) -> Array:
@@ -30,6 +32,14 @@ def noise_level(image: Image, voxels: Array) -> float:
     detail = np.sort(np.abs((-1.0) ** corners.sum(1) @ cells)) / len(corners) ** 0.5
     # The mean of the smaller 80 %, which unlike the median copes with few grey levels.
     return float(detail[: len(detail) * 4 // 5 + 1].mean() / 0.5586) if len(steps) else 0.0
+
+
+def nonlocal_means(image: Image, noise_sd: float | None = None) -> Image:
+    """`denoise`, with the noise measured where the head is unless it is given."""
+    if noise_sd is None:
+        head = np.flatnonzero(image.data > image.data.mean())
+        noise_sd = noise_level(image, head[:: 1 + len(head) // NOISE_VOXELS])
+    return denoise(image, checked_noise(noise_sd))
 
 
 def denoise(image: Image, noise: float) -> Image:
