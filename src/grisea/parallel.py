@@ -42,6 +42,16 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(**options)(function)
 
 
+@cache
+def wake_numba() -> None:
+    """Spend now the tenth of a second that its first call takes, all of it holding the GIL."""
+    kernel(_nothing)()
+
+
+def _nothing() -> None:
+    pass
+
+
 @contextmanager
 def on_compiling(tell: Callable[[], None]) -> Iterator[None]:
     """Call `tell` whenever the enclosed work has to compile a kernel."""

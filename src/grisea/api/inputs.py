@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from os import PathLike
 
 import numpy as np
 
 from grisea.api.run import Run
+from grisea.brain.atlas import load_atlas
 from grisea.brain.background import without_background
 from grisea.brain.pose import guess_pixel_mm
 from grisea.errors import InputError
 from grisea.image import Image
 from grisea.io.scan import Scan, Source, read_mask, read_scan
-from grisea.parallel import each
+from grisea.parallel import each, together, wake_numba
 
 # The first of these that is given sets the grid of the results. With its BIDS suffix.
 SEQUENCES = {
@@ -50,13 +52,7 @@ def read_inputs(
     if (study is None) == (not given):
         options = ", ".join(f"--{key}" for key in SEQUENCES)
         raise InputError(f"Give either a DICOM study, or at least one of {options}.")
-    if study is not None:
-        from grisea.io.study import read_study
-
-        scans = read_study(study, series=series)
-    else:
-        read = each(lambda path: read_scan(path, series=series, pixel_mm=pixel_mm), given.values())
-        scans = dict(zip(given, read, strict=True))
+    scans, *_ = together(partial(_read, study, given, series, pixel_mm), wake_numba, load_atlas)
     _check_together(scans)
     run.scans |= scans
     run.sources += [path for path in (study, *given.values(), mask, exclude) if path is not None]
@@ -70,6 +66,20 @@ def read_inputs(
 
     masks = [None if m is None else in_mm(read_mask(m, pixel_mm=pixel_mm)) for m in (mask, exclude)]
     return Inputs(first, {key: in_mm(scan.image) for key, scan in scans.items()}, *masks)
+
+
+def _read(
+    study: str | PathLike[str] | None,
+    given: Mapping[str, Source],
+    series: str | None,
+    pixel_mm: float | None,
+) -> dict[str, Scan]:
+    if study is not None:
+        from grisea.io.study import read_study
+
+        return read_study(study, series=series)
+    read = each(lambda path: read_scan(path, series=series, pixel_mm=pixel_mm), given.values())
+    return dict(zip(given, read, strict=True))
 
 
 def _check_together(scans: dict[str, Scan]) -> None:

@@ -67,7 +67,6 @@ def assemble(
 ) -> Head:
     """Place the first image in the atlas, and bring the others and the masks onto its grid."""
     (name, whole), *others = images.items()
-    # Loading the atlas and the kernels holds the interpreter, which the scan's arithmetic does not.
     first, _ = together(partial(without_background, whole), intracranial)
     world_to_atlas = find_pose(trimmed(first), oriented)
     brain = _brain_points(world_to_atlas)

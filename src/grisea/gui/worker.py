@@ -56,15 +56,13 @@ class Worker:
 
 def _prepare(workspace: Path) -> None:
     """Spend the imports, and what Numba does at its first call, while the user chooses."""
-    import numpy as np
-
     import grisea.report.tissue
-    from grisea.align.resample import sample
+    from grisea.parallel import wake_numba
 
     tempfile.tempdir = str(workspace)  # so that a cancelled run leaves no unpacked DICOM behind
     for name in ("segment_tissue", "segment_tumor", "segment_cord", "save"):
         getattr(grisea, name)
-    sample(np.zeros((2, 2, 2), np.float32), np.zeros((3, 2), np.float32))
+    wake_numba()
 
 
 def _segment(call: Call, folder: Path, threads: int | None) -> str:

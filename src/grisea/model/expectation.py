@@ -15,8 +15,8 @@ from grisea.model.mixture import Mixture, centering_matrices
 from grisea.parallel import in_blocks, kernel
 
 F = np.float32
-LANES = 256  # points that stay in the first-level cache together
-BLOCK = 64 * LANES
+LANES = 2048  # points that stay in the second-level cache together
+BLOCK = 8 * LANES
 # The density, per channel, of whatever no Gaussian explains: vessels, fat, artefacts.
 OUTLIER_SHARE, OUTLIER_DENSITY = 0.002, 0.5
 
@@ -146,10 +146,10 @@ def _weigh(
             row[:] = coefficients[k, 0]
             for term in range(1, terms):
                 _add(row, coefficients[k, term], products[term])
-            density = densities[k]
+            density, own = densities[k], likelihood[classes[k]]
             for n in range(LANES):
                 density[n] = exp(row[n])
-            _add(likelihood[classes[k]], F(1), density)
+                own[n] += density[n]
 
         row[:] = 1e-30
         for c in range(len(priors)):
@@ -207,11 +207,24 @@ def _add(target: Array, factor: float, source: Array) -> None:
 
 @kernel
 def _gather(source: Array, indices: Array, target: Array) -> None:
-    for n in range(len(indices)):
-        target[n] = source[np.uint64(indices[n])]
+    """The indices rise, and mostly by one, which vectorises."""
+    if indices[-1] - indices[0] < len(indices):
+        _copy(source[indices[0] : indices[-1] + 1], target)
+    else:
+        for n in range(len(indices)):
+            target[n] = source[np.uint64(indices[n])]
 
 
 @kernel
 def _scatter(source: Array, indices: Array, target: Array) -> None:
-    for n in range(len(indices)):
-        target[np.uint64(indices[n])] = source[n]
+    if indices[-1] - indices[0] < len(indices):
+        _copy(source[: len(indices)], target[indices[0] :])
+    else:
+        for n in range(len(indices)):
+            target[np.uint64(indices[n])] = source[n]
+
+
+@kernel
+def _copy(source: Array, target: Array) -> None:
+    for n in range(len(source)):
+        target[n] = source[n]
