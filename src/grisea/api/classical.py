@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from grisea.api.choice import MODEL
 from grisea.api.inputs import Inputs
-from grisea.api.method import MODEL, OPTIONS, Method
+from grisea.api.method import OPTIONS, Method
 from grisea.api.model import segment_by_model
 from grisea.api.run import Progress
 from grisea.api.steps import step

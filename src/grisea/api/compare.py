@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from grisea.api.choice import check_choice
+from grisea.api.choice import MODEL, check_choice
 from grisea.api.classical import preparation
 from grisea.api.labels import Codes
-from grisea.api.method import MODEL, Method
+from grisea.api.method import Method
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.api.steps import step

@@ -13,7 +13,7 @@ from grisea.api.viewing import read_map
 from grisea.cord.flags import COUNTED
 from grisea.errors import InputError
 from grisea.image import Array
-from grisea.io.folder import replacing, writing
+from grisea.io.drafts import replacing, writing
 from grisea.io.table import Rows, write_tsv
 from grisea.io.write import write_image
 

@@ -1,13 +1,12 @@
 """How tissue is to be segmented."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from grisea.api.choice import check_choice, check_options, given, parsed
+from grisea.api.choice import MODEL, SWITCH, Choice
 from grisea.errors import InputError
 
-MODEL = "model"
 _PREPARATION = ("denoise", "enhance", "strip")
 _CLUSTERING = (*_PREPARATION, "per_slice", "bias_correct", "as_published", "seed")
 _DESCENT = (*_CLUSTERING, "starts", "restarts")
@@ -20,20 +19,20 @@ OPTIONS = {
     "fcm": (*_DESCENT, "fuzziness"),
 }
 
-# How each option is read from text. A switch has no value.
 _TYPED: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(_PREPARATION, str),
-    **dict.fromkeys(("per_slice", "bias_correct", "as_published"), {"": True}.__getitem__),
+    **dict.fromkeys(("per_slice", "bias_correct", "as_published"), SWITCH),
     **dict.fromkeys(("restarts", "seed"), int),
     **dict.fromkeys(("bandwidth", "fuzziness"), float),
 }
 
 
 @dataclass(frozen=True)
-class Method:
+class Method(Choice):
     """A tissue method and its options. One that does not apply to the method is refused."""
 
-    name: str = MODEL
+    OWN, TYPED, EXAMPLE = OPTIONS, _TYPED, "kmeans+per-slice+strip=bet+restarts=5"
+
     denoise: str | None = None  # a method of `grisea.denoise`
     enhance: str | None = None  # a method of `grisea.enhance`
     strip: str | None = None  # morphology, bet or grow
@@ -47,17 +46,6 @@ class Method:
     fuzziness: float | None = None
 
     def __post_init__(self) -> None:
-        check_choice("method", self.name, OPTIONS)
-        check_options(self.name, self.options, OPTIONS[self.name])
+        super().__post_init__()
         if self.starts is not None and self.restarts is not None:
             raise InputError("Give either --starts or --restarts, not both.")
-
-    @classmethod
-    def parse(cls, text: str) -> "Method":
-        """From a name with options joined to it, as in "kmeans+per-slice+strip=bet"."""
-        name, options = parsed(text, _TYPED, "kmeans+per-slice+strip=bet+restarts=5")
-        return cls(name, **options)
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return given({each.name: getattr(self, each.name) for each in fields(self)[1:]})

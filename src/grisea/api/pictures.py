@@ -11,8 +11,8 @@ from typing import Any
 
 import nibabel as nib
 
+from grisea.api.choice import MODEL
 from grisea.api.inputs import SEQUENCES
-from grisea.api.method import MODEL
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, running
 from grisea.api.tumor import TumorResult, segment_tumor

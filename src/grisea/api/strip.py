@@ -7,9 +7,8 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
-from grisea.api.choice import check_choice, check_options, given
+from grisea.api.choice import MODEL, check_choice, check_options, given
 from grisea.api.inputs import Inputs, read_inputs
-from grisea.api.method import MODEL
 from grisea.api.model import strip_by_model
 from grisea.api.results import Content, Result
 from grisea.api.run import Progress, Run, running

@@ -10,9 +10,9 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 
-from grisea.api.choice import check_options
+from grisea.api.choice import MODEL, check_options
 from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
-from grisea.api.method import MODEL, Method
+from grisea.api.method import Method
 from grisea.api.model import segment_by_model
 from grisea.api.results import Content, Result, class_rows, made_on_saving, volume_rows
 from grisea.api.run import Progress, running

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from grisea.align.resample import resample_labels
+from grisea.api.choice import MODEL
 from grisea.api.classical import by_clustering, find_brain, segment_by
 from grisea.api.inputs import SEQUENCES, Inputs, read_inputs
 from grisea.api.labels import Classes, Codes, classes_of, read_label_map, score
-from grisea.api.method import MODEL, Method
+from grisea.api.method import Method
 from grisea.api.run import Progress, Run
 from grisea.api.subjects import Subject
 from grisea.api.tissue import CLASSES

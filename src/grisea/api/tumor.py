@@ -8,8 +8,8 @@ from os import PathLike
 import nibabel as nib
 import numpy as np
 
+from grisea.api.choice import MODEL
 from grisea.api.inputs import SEQUENCES, read_inputs
-from grisea.api.method import MODEL
 from grisea.api.results import Content, Result, class_rows, made_on_saving, volume_rows
 from grisea.api.run import Progress, running
 from grisea.api.tissue import CLASSES, mask_digest

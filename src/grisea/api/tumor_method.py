@@ -1,14 +1,13 @@
 """How a tumour is to be found."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from grisea.api.choice import check_choice, check_options, given, parsed
+from grisea.api.choice import MODEL, SWITCH, Choice, check_choice
 from grisea.api.inputs import Inputs
-from grisea.api.method import MODEL
 from grisea.api.run import Progress
 from grisea.brain.head import assemble
 from grisea.brain.tumor.finding import Finding
@@ -22,19 +21,19 @@ OPTIONS = {MODEL: (), RULES: ("per_slice",), KMEANS: ("enhance", "clusters", "cl
 ENHANCEMENTS = ("stretch", "equalize", "clahe")
 CLUSTERS = 3  # dark, middling and bright: more would split a tumour
 MAX_CLUSTERS = 32
-# How each option is read from text. A switch has no value.
 _TYPED: dict[str, Callable[[str], Any]] = {
-    "per_slice": {"": True}.__getitem__,
+    "per_slice": SWITCH,
     "enhance": str,
     **dict.fromkeys(("clusters", "cluster"), int),
 }
 
 
 @dataclass(frozen=True)
-class TumorMethod:
+class TumorMethod(Choice):
     """A method and its options. One that does not apply to the method is refused."""
 
-    name: str = MODEL
+    OWN, TYPED, EXAMPLE = OPTIONS, _TYPED, "kmeans+enhance=clahe or fcm-rules+per-slice"
+
     per_slice: bool = False
     enhance: str | None = None
     clusters: int | None = None
@@ -42,8 +41,7 @@ class TumorMethod:
     seed: Sequence[int] | None = None
 
     def __post_init__(self) -> None:
-        check_choice("method", self.name, OPTIONS)
-        check_options(self.name, self.options, OPTIONS[self.name])
+        super().__post_init__()
         if self.name != KMEANS:
             return
         self.enhancement()
@@ -54,19 +52,9 @@ class TumorMethod:
         if self.cluster is not None and self.seed is not None:
             raise InputError("Give either --cluster or --seed, not both.")
 
-    @classmethod
-    def parse(cls, text: str) -> "TumorMethod":
-        """From a name with options joined to it, as in "kmeans+enhance=clahe"."""
-        name, options = parsed(text, _TYPED, "kmeans+enhance=clahe or fcm-rules+per-slice")
-        return cls(name, **options)
-
     @property
     def k(self) -> int:
         return CLUSTERS if self.clusters is None else self.clusters
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return given({each.name: getattr(self, each.name) for each in fields(self)[1:]})
 
     def enhancement(self) -> Callable[..., Any]:
         from grisea.api.steps import step

@@ -11,7 +11,8 @@ from typing import Any
 from grisea import __version__
 from grisea.errors import InputError
 from grisea.io.bids import Name, joined, read_json
-from grisea.io.folder import PROVENANCE, replacing
+from grisea.io.drafts import replacing
+from grisea.io.folder import PROVENANCE
 
 FORMAT = 1
 BIDS_VERSION = "1.10.0"

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from grisea import __version__
-from grisea.api.choice import check_options, given
-from grisea.api.method import MODEL
+from grisea.api.choice import MODEL, check_options, given
 from grisea.cohort import layout
 from grisea.cohort.jobs import Job, job_named
 from grisea.cohort.outputs import checked_outputs

@@ -11,7 +11,8 @@ from grisea.cohort.corrections import correction_warnings
 from grisea.cohort.layout import FAILURE, MARK, Place, job_of
 from grisea.errors import InputError, Notice
 from grisea.io.bids import Name, joined, naturally
-from grisea.io.folder import PROVENANCE, writing
+from grisea.io.drafts import writing
+from grisea.io.folder import PROVENANCE
 from grisea.io.listing import anat_folders, subject_folders
 
 MARKS = ("pass", "fail")

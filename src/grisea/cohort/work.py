@@ -18,7 +18,8 @@ from grisea.cohort.layout import DESCRIPTION, FAILURE, Place
 from grisea.cohort.outputs import kept, sidecars
 from grisea.cohort.task import Task
 from grisea.errors import InputError
-from grisea.io.folder import PROVENANCE, check_output, interrupted, writing
+from grisea.io.drafts import writing
+from grisea.io.folder import PROVENANCE, check_output, interrupted
 from grisea.io.locks import locked
 from grisea.parallel import using_threads
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from grisea.api.method import MODEL, OPTIONS
+from grisea.api.choice import MODEL
+from grisea.api.method import OPTIONS
 from grisea.report.style import TITLES as SEQUENCES
 
 MASKS = {"mask": "Mask", "exclude": "Exclude"}

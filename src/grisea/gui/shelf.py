@@ -66,7 +66,7 @@ class Entry:
 
     def keep(self, output: Path) -> None:
         """Copy it into a new folder under `output`, whole or not at all."""
-        from grisea.io.folder import writing
+        from grisea.io.drafts import writing
 
         name, draft = self.name(), output / f".{id(self)}"
         with writing(output):

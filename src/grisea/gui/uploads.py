@@ -30,7 +30,7 @@ class Uploads:
             raise InputError(TOO_MUCH)
 
     def receive(self, key: str, name: str, stream: BinaryIO, size: int) -> None:
-        from grisea.io.folder import replacing
+        from grisea.io.drafts import replacing
 
         relative = PurePath(name)
         if relative.anchor or not relative.name or ".." in relative.parts or "\0" in name:

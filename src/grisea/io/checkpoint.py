@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from grisea.image import Array
-from grisea.io.folder import replacing
+from grisea.io.drafts import replacing
 
 CHECKPOINT = ".grisea-checkpoint.npz"
 

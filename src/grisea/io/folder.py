@@ -11,8 +11,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +19,7 @@ from typing import Any
 from nibabel.spatialimages import SpatialImage
 
 from grisea.errors import InputError
+from grisea.io.drafts import check_writable, writing
 from grisea.io.locks import locked
 from grisea.io.stored import Source, file_sha256
 from grisea.parallel import each
@@ -48,12 +47,6 @@ def check_output(
             if command:
                 _check_same_command(folder / (prefix + PROVENANCE), command, owned)
             _check_free(folder, [*names, prefix + PROVENANCE], owned, _paths(inputs))
-
-
-def check_writable(folder: Path) -> None:
-    with writing(folder):
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
 
 
 @contextmanager
@@ -97,33 +90,9 @@ def publishing_file(path: Path, overwrite: bool) -> Iterator[Path]:
             _roll_back(folder)
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path whose file then replaces `path` in one step. It needs no lock."""
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}-{path.name}")
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
 def interrupted(folder: Path, prefix: str) -> bool:
     """Whether a run is writing here, or was killed while it was. `check_output` clears up."""
     return _work(folder, prefix).exists()
-
-
-@contextmanager
-def writing(path: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {path}: {error.strerror or error}. "
-            "Choose a folder that you may write to and that has free space."
-        ) from error
 
 
 def _work(folder: Path, prefix: str) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 import nibabel as nib
 
 from grisea.errors import InputError
-from grisea.io.folder import check_writable, replacing
+from grisea.io.drafts import check_writable, replacing
 from grisea.io.write import write_image
 from grisea.parallel import each
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from grisea.errors import InputError
-from grisea.io.folder import writing
+from grisea.io.drafts import writing
 from grisea.io.limits import check_archive
 from grisea.io.stored import reading
 
