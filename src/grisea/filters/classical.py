@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from grisea.errors import InputError
+from grisea.filters.denoise import checked_noise
 from grisea.image import Array, Image
 
 WAVELET = "db2"  # the shortest that follows a ramp, so it neither leaves blocks nor rings far
@@ -45,12 +46,6 @@ def wavelet_then_gaussian(
     image: Image, noise_sd: float | None = None, sigma_mm: float | None = None
 ) -> Image:
     return gaussian(wavelet(image, noise_sd), sigma_mm)
-
-
-def checked_noise(noise_sd: float) -> float:
-    if not 0 <= noise_sd < np.inf:
-        raise InputError(f"The noise's standard deviation must be 0 or more, not {noise_sd}.")
-    return noise_sd
 
 
 def _noise_sd(data: Array) -> float:

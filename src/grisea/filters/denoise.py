@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from grisea.filters.classical import checked_noise
+from grisea.errors import InputError
 from grisea.filters.fastmath import exp
 from grisea.image import Array, Image
 from grisea.parallel import in_blocks, kernel
@@ -32,6 +32,12 @@ def noise_level(image: Image, voxels: Array) -> float:
     detail = np.sort(np.abs((-1.0) ** corners.sum(1) @ cells)) / len(corners) ** 0.5
     # The mean of the smaller 80 %, which unlike the median copes with few grey levels.
     return float(detail[: len(detail) * 4 // 5 + 1].mean() / 0.5586) if len(steps) else 0.0
+
+
+def checked_noise(noise_sd: float) -> float:
+    if not 0 <= noise_sd < np.inf:
+        raise InputError(f"The noise's standard deviation must be 0 or more, not {noise_sd}.")
+    return noise_sd
 
 
 def nonlocal_means(image: Image, noise_sd: float | None = None) -> Image:
