@@ -85,7 +85,10 @@ def peer_cell(python, job, scan, ours):
     if job == "strip" and scan.name.startswith("slice"):
         return "none"
     with TemporaryDirectory() as work:
-        theirs = cost(python, PEERS, job, work, scan, *[moved(scan)] * (job == "register"))[0]
+        try:
+            theirs = cost(python, PEERS, job, work, scan, *[moved(scan)] * (job == "register"))[0]
+        except SystemExit:
+            return "fails"
     return f"{theirs:.1f} ({theirs / ours:.1f}x)"
 
 

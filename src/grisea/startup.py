@@ -8,19 +8,18 @@ import platform
 import sys
 from importlib import import_module
 
-# glibc's M_ARENA_MAX, M_MMAP_MAX and M_TRIM_THRESHOLD: one heap, which keeps what is freed for the
-# next array. Fresh pages would cost a tenth of a run.
-HEAP_SETTINGS = {-8: 1, -4: 0, -1: 2**29}
+# glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: one heap, which keeps what is freed for
+# the next array. Fresh pages would cost a twentieth of a run. Huge arrays would fragment it.
+HEAP_SETTINGS = {-8: 1, -3: 2**25, -1: 2**29}
 _own_process = False
 
 
 def tune_process() -> None:
     global _own_process
     _own_process = True
-    # Each of these would cost a run of seconds a tenth of one: idle BLAS threads, huge pages for
-    # short-lived arrays, collecting garbage during imports and at exit, and waiting for the GIL.
+    # Each of these would cost a run of seconds a tenth of one: idle BLAS threads, collecting
+    # garbage during imports and at exit, and waiting for the GIL.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     sys.setswitchinterval(2e-4)
