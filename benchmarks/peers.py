@@ -1,6 +1,6 @@
 """The peers' pipelines, each as a whole process that reads its scans and writes its results.
 
-    PEER_PYTHON benchmarks/peers.py tissue|stripped|strip|register|denoise|cluster OUT SCAN...
+    PEER_PYTHON benchmarks/peers.py tissue|unstripped|stripped|strip|register|denoise|cluster OUT SCAN...
 
 It needs antspyx, brainextractor, picsl-greedy, dipy and faiss-cpu, and not grisea. A slice is a 2-D
 NIfTI file.
@@ -43,9 +43,13 @@ def save(data, like, path):
 
 
 def tissue(out, scan, paths):
-    """A slice cannot be stripped, so all of its head is segmented."""
-    data = scan.get_fdata(dtype=np.float32) if scan.ndim == 2 else None
-    atropos(out, paths, brain_mask(paths[0]) if data is None else data > 0.5 * data.mean())
+    atropos(out, paths, brain_mask(paths[0]))
+
+
+def unstripped(out, scan, paths):
+    """With a threshold for the mask, where brainextractor cannot make one."""
+    data = scan.get_fdata(dtype=np.float32)
+    atropos(out, paths, data > data.mean())
 
 
 def stripped(out, scan, paths):
@@ -86,8 +90,8 @@ def cluster(out, scan, paths):
 
 def main(job, out, *paths):
     Path(out).mkdir(parents=True, exist_ok=True)
-    jobs = {one.__name__: one for one in (tissue, stripped, strip, register, denoise, cluster)}
-    jobs[job](Path(out), nib.load(paths[0]), paths)
+    jobs = tissue, unstripped, stripped, strip, register, denoise, cluster
+    {one.__name__: one for one in jobs}[job](Path(out), nib.load(paths[0]), paths)
 
 
 if __name__ == "__main__":

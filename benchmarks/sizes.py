@@ -5,6 +5,7 @@
 Both are whole heads, T1 at about 1 mm. The slice and the 0.5 mm head are made from T1. A cell has
 the seconds of the command as a process, and of the call with its saving in a warm process. Where
 peers.py has the job, a second row has the peer's process, and how many times longer that takes.
+A * marks the ANTs pipeline with a threshold in place of brainextractor, which failed.
 """
 
 import argparse
@@ -82,13 +83,11 @@ def seconds(words, call, scan):
 
 
 def peer_cell(python, job, scan, ours):
-    if job == "strip" and scan.name.startswith("slice"):
-        return "none"
     with TemporaryDirectory() as work:
         try:
             theirs = cost(python, PEERS, job, work, scan, *[moved(scan)] * (job == "register"))[0]
         except SystemExit:
-            return "fails"
+            return peer_cell(python, "unstripped", scan, ours) + "*" if job == "tissue" else "fails"
     return f"{theirs:.1f} ({theirs / ours:.1f}x)"
 
 

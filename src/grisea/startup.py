@@ -8,8 +8,8 @@ import platform
 import sys
 from importlib import import_module
 
-# glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: one heap, which keeps what is freed for
-# the next array. Fresh pages would cost a twentieth of a run. Huge arrays would fragment it.
+# glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: one heap, which keeps what is freed
+# for the next array. Fresh pages would cost a twentieth of a run. Huge arrays would fragment it.
 HEAP_SETTINGS = {-8: 1, -3: 2**25, -1: 2**29}
 _own_process = False
 
