@@ -1,9 +1,10 @@
 """The peers' pipelines, each as a whole process that reads its scans and writes its results.
 
-    PEER_PYTHON benchmarks/peers.py tissue|unstripped|stripped|strip|register|denoise|cluster OUT SCAN...
+    PEER_PYTHON benchmarks/peers.py JOB OUT SCAN...
 
-It needs antspyx, brainextractor, picsl-greedy, dipy and faiss-cpu, and not grisea. A slice is a 2-D
-NIfTI file.
+JOB is tissue, unstripped, stripped, strip, register, denoise or cluster.
+It needs antspyx, brainextractor, picsl-greedy, dipy and faiss-cpu, and not grisea.
+A slice is a 2-D NIfTI file.
 """
 
 import sys
