@@ -10,7 +10,6 @@ import numpy as np
 from grisea.api.results import UNITLESS
 from grisea.api.saved import SavedResult
 from grisea.api.viewing import read_map
-from grisea.cord.flags import COUNTED
 from grisea.errors import InputError
 from grisea.image import Array
 from grisea.io.drafts import replacing, writing
@@ -73,6 +72,8 @@ class Correction:
         """The volumes; for the cord, the mean areas of the slices that count."""
         job = self.result.job
         if job == "cord":
+            from grisea.cord.flags import COUNTED  # late, since it loads Numba
+
             first, last = self.result.provenance["settings"]["slices"] or (0, np.inf)
             good = [
                 r
